@@ -1,0 +1,29 @@
+# Each folder is one target made of every source file in it, so a new policy or command needs no build edit.
+add_library(warpsim_headers INTERFACE)
+target_include_directories(warpsim_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_features(warpsim_headers INTERFACE cxx_std_20)
+
+# warpsim_objects(NAME [LIBRARIES...]): an object library of the sources in and below the current folder.
+function(warpsim_objects name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} OBJECT ${sources})
+  target_link_libraries(${name} PUBLIC warpsim_headers fmt::fmt ${ARGN})
+endfunction()
+
+# warpsim_part(NAME [LIBRARIES...]): the same, as a part of libwarpsim.
+function(warpsim_part name)
+  warpsim_objects(${name} ${ARGN})
+  target_sources(warpsim_library PRIVATE $<TARGET_OBJECTS:${name}>)
+  target_link_libraries(warpsim_library PRIVATE fmt::fmt ${ARGN})
+endfunction()
+
+# Adds each folder directly below the given ones that has a CMakeLists.txt.
+macro(warpsim_add_folders)
+  foreach(layer ${ARGN})
+    file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/*/CMakeLists.txt)
+    foreach(list ${lists})
+      cmake_path(GET list PARENT_PATH folder)
+      add_subdirectory(${folder})
+    endforeach()
+  endforeach()
+endmacro()

@@ -1,0 +1,29 @@
+// What timing one launch gives.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/core/stall.h"
+#include "models/device/limits.h"
+
+namespace warpsim {
+
+using LaunchId = std::uint64_t;
+
+struct LaunchResult {
+  LaunchId id = 0;
+  LaunchShape shape;
+  Occupancy occupancy;
+  double start_ns = 0;  // on the engine's clock
+  double time_ns = 0;
+  Cycle cycles = 0;  // as a profiler reports them, the fixed start and end costs included
+  Counters counters;
+  std::vector<Site> sites;
+  std::vector<SiteStats> site_stats;  // beside `sites`
+};
+
+}  // namespace warpsim
