@@ -1,0 +1,57 @@
+// One process's view of the GPUs: its streams, its events and its own clock.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "models/device/limits.h"
+#include "sim/session/command.h"
+
+namespace warpsim {
+
+class CommandGraph;
+
+// Commands run only while the client waits, so a call that waits (synchronize, poll, or enqueue into a full queue)
+// throws what they throw. After a KernelFault the client's unfinished commands are dropped.
+class Client {
+ public:
+  Client() = default;
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  virtual ~Client() = default;
+
+  [[nodiscard]] virtual const Config& config() const = 0;
+  // With a share of the SMs, sm_count is that share.
+  [[nodiscard]] virtual const DeviceLimits& limits() const = 0;
+  [[nodiscard]] virtual unsigned gpu_count() const = 0;
+  // The shape with the registers and spills that lowering gives, where it states none.
+  [[nodiscard]] virtual LaunchShape resolve(const KernelCommand& kernel) = 0;
+
+  // Throws InputError for a GPU that the host does not have.
+  virtual StreamId create_stream(const StreamOptions& options) = 0;
+  virtual EventId create_event() = 0;
+
+  // Throws InputError for a launch that a card would refuse.
+  virtual void enqueue(StreamId stream, Command command) = 0;
+  virtual void enqueue(StreamId stream, const CommandGraph& graph) = 0;
+
+  virtual void synchronize() = 0;
+  virtual void synchronize_gpu(unsigned gpu) = 0;
+  virtual void synchronize_stream(StreamId stream) = 0;
+  virtual void synchronize_event(EventId event) = 0;
+  // Whether the work is done. Each call lets simulated time pass, so that a polling loop ends.
+  virtual bool poll_stream(StreamId stream) = 0;
+  virtual bool poll_event(EventId event) = 0;
+
+  // When the event's latest record was reached, if it has been.
+  [[nodiscard]] virtual std::optional<double> event_time_ns(EventId event) const = 0;
+  // Only calls and waits move this clock: the workload's own computing takes no simulated time.
+  [[nodiscard]] virtual double now_ns() const = 0;
+
+  // Tells the user something that does not stop the run.
+  virtual void warn(std::string_view message) = 0;
+};
+
+}  // namespace warpsim

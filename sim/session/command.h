@@ -1,0 +1,68 @@
+// What a workload asks of a GPU. Commands wait in streams, and their callbacks run when they fall due.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <variant>
+
+#include "traces/ptx/warp_stream.h"
+
+namespace warpsim {
+
+using StreamId = std::uint32_t;  // of one client
+using EventId = std::uint32_t;
+
+inline constexpr unsigned kMaxGpus = 8;
+
+// Each GPU's default stream has the GPU's number. Created streams follow.
+constexpr StreamId default_stream(unsigned gpu = 0) { return gpu; }
+
+struct StreamOptions {
+  unsigned gpu = 0;
+  int priority = 0;      // blocks of a lower number are dispatched first
+  bool blocking = true;  // takes turns with the default stream, as one made by cudaStreamCreate does
+};
+
+// Sources are made when the launch starts, so a waiting command is small and a graph can launch it many times.
+// Give `program` and `visits` for PTX, or `ops` for a trace of machine-like ops.
+struct KernelCommand {
+  LaunchShape shape;  // with 0 registers, lowering decides
+  std::shared_ptr<const ptx::Program> program{};
+  std::function<std::shared_ptr<ptx::VisitSource>()> visits{};
+  std::function<std::shared_ptr<KernelSource>()> ops{};
+  // Computes the launch's values without timing it. A trace has no values, and leaves it empty.
+  std::function<void()> execute{};
+};
+
+// `fill` is a memset, and `peer` a copy between two GPUs.
+enum class CopyKind : std::uint8_t { host_to_device, device_to_host, device_to_device, peer, host_to_host, fill };
+std::string_view name_of(CopyKind kind);
+
+struct CopyCommand {
+  CopyKind kind = CopyKind::host_to_device;
+  std::uint64_t bytes = 0;
+  Address destination = 0;       // where that is a GPU's memory
+  bool pinned = true;            // otherwise the host's side is pageable, and goes through the driver's buffer
+  unsigned source_gpu = 0;       // for a peer copy; others use their stream's GPU
+  unsigned destination_gpu = 0;  //
+  std::function<void()> move{};  // moves the bytes
+};
+
+struct RecordCommand {
+  EventId event = 0;
+};
+
+// Waits for the event's latest record at the time of the call, if it has one.
+struct WaitCommand {
+  EventId event = 0;
+};
+
+// Work on the host that takes no simulated time, such as freeing a buffer or checking one.
+struct HostCommand {
+  std::function<void()> call{};
+};
+
+using Command = std::variant<KernelCommand, CopyCommand, RecordCommand, WaitCommand, HostCommand>;
+
+}  // namespace warpsim
