@@ -14,6 +14,10 @@ set_target_properties(warpsim_library PROPERTIES OUTPUT_NAME warpsim)
 target_link_libraries(warpsim_library PUBLIC warpsim_headers)
 target_link_options(warpsim_library PRIVATE LINKER:-Bsymbolic-functions)
 
+# The program, made of the commands that the folders of tools/ add to it.
+add_executable(warpsim)
+target_link_libraries(warpsim PRIVATE warpsim_library)
+
 warpsim_add_folders(traces models sim tools)
 
 if(WARPSIM_BUILD_TESTS)

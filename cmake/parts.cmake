@@ -17,6 +17,12 @@ function(warpsim_part name)
   target_link_libraries(warpsim_library PRIVATE fmt::fmt ${ARGN})
 endfunction()
 
+# warpsim_tool(NAME [LIBRARIES...]): the same, as a part of the warpsim program.
+function(warpsim_tool name)
+  warpsim_objects(${name} ${ARGN})
+  target_link_libraries(warpsim PRIVATE ${name})
+endfunction()
+
 # Adds each folder directly below the given ones that has a CMakeLists.txt.
 macro(warpsim_add_folders)
   foreach(layer ${ARGN})

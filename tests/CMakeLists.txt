@@ -10,7 +10,7 @@ function(warpsim_tests name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(${name} PRIVATE warpsim_library fmt::fmt GTest::gmock GTest::gtest_main ${ARGN})
+  target_link_libraries(${name} PRIVATE warpsim_library fmt::fmt GTest::gmock GTest::gtest_main warpsim_test_support ${ARGN})
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120)
 endfunction()
 

@@ -1,0 +1,12 @@
+# main.cpp belongs to the program alone, so that tests can link the rest.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(tools_cli OBJECT ${sources})
+target_link_libraries(tools_cli PUBLIC warpsim_headers fmt::fmt)
+
+add_library(tools_cli_main OBJECT main.cpp)
+target_link_libraries(tools_cli_main PRIVATE warpsim_headers fmt::fmt CLI11::CLI11)
+target_compile_definitions(tools_cli_main PRIVATE WARPSIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(tools_cli_main PRIVATE -O0)  # it runs once, and CLI11 is slow to optimise
+
+target_link_libraries(warpsim PRIVATE tools_cli tools_cli_main)

@@ -1,0 +1,157 @@
+// Reads the command line with CLI11, which only this file includes, and runs the registered command that it names.
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <map>
+#include <new>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "models/core/config.h"
+#include "tools/cli/command.h"
+#include "traces/stream/error.h"
+
+namespace warpsim::cli {
+namespace {
+
+CLI::Option* add_option(CLI::App& app, const Option& option) {
+  const std::string names(option.names);
+  std::string help(option.help);
+  if (!option.choices.empty()) help += fmt::format(": {}", option.choices);
+  if (!option.fallback.empty()) help += fmt::format(" (default {})", option.fallback);
+  if (option.flag()) return app.add_flag(names)->description(help)->disable_flag_override();
+
+  CLI::Option* added = app.add_option(names, CLI::callback_t{}, help)->required(option.required);
+  added->type_name(std::string(option.value));
+  if (option.repeats && option.positional()) return added->expected(1, -1)->allow_extra_args()->take_all();
+  return option.repeats ? added->take_all() : added->take_last();
+}
+
+// One registered command as CLI11 knows it.
+struct Parser {
+  const Command* command = nullptr;
+  CLI::App* app = nullptr;
+  std::vector<CLI::Option*> options;  // beside Command::options
+};
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "warpsim " WARPSIM_VERSION);
+    app_.footer("Example:\n  warpsim run traces/examples/sgemm.toml\n\n`warpsim COMMAND --help` describes a command.");
+    app_.require_subcommand(0, 1);
+    for (const auto& [name, command] : registered_commands()) add(command);
+  }
+
+  int run(std::vector<std::string> words) {
+    Arguments arguments;
+    const Command* named = command_named_by(words);
+    const auto divider = std::ranges::find(words, "--");
+    if (named != nullptr && named->takes_program_arguments && divider != words.end()) {
+      arguments.program_arguments.assign(divider + 1, words.end());
+      words.erase(divider, words.end());
+    }
+    if (!parse(words, named)) return kSuccess;
+    if (named == nullptr || named->run == nullptr) {
+      fmt::print(stderr, "{}", app_.help());
+      return kBadInput;
+    }
+    const Parser& parser = parsers_.at(named->name);
+    for (std::size_t i = 0; i < parser.options.size(); ++i) {
+      if (parser.options[i]->count() > 0) arguments.given[named->options[i].names] = parser.options[i]->results();
+    }
+    return named->run(arguments);
+  }
+
+ private:
+  void add(const Command& command) {
+    const std::size_t space = command.name.rfind(' ');
+    CLI::App& parent = space == std::string_view::npos ? app_ : *parsers_.at(command.name.substr(0, space)).app;
+    Parser& parser = parsers_[command.name];
+    parser.command = &command;
+    parser.app = parent.add_subcommand(std::string(command.name.substr(space + 1)), std::string(command.summary));
+    parser.app->group(command.hidden ? "" : "Commands")->require_subcommand(0, 1);
+    parser.app->footer(fmt::format("{}Example:\n  {}",
+                                   command.takes_program_arguments ? "Words after -- go to the program.\n\n" : "",
+                                   CLI::detail::find_and_replace(std::string(command.example), "\n", "\n  ")));
+    for (const Option& option : command.options) parser.options.push_back(add_option(*parser.app, option));
+  }
+
+  // The command that the leading words spell; null if the first is an option.
+  [[nodiscard]] const Command* command_named_by(const std::vector<std::string>& words) const {
+    const Command* found = nullptr;
+    for (const std::string& word : words) {
+      if (word.starts_with('-')) break;
+      const std::string name = found == nullptr ? word : fmt::format("{} {}", found->name, word);
+      if (const auto parser = parsers_.find(name); parser != parsers_.end()) {
+        found = parser->second.command;
+      } else if (found != nullptr && found->run != nullptr) {
+        break;
+      } else {
+        refuse_unknown(name);
+      }
+    }
+    return found;
+  }
+
+  [[noreturn]] void refuse_unknown(const std::string& name) const {
+    std::vector<std::string> names;
+    for (const auto& [known, parser] : parsers_) names.emplace_back(known);
+    const std::string nearest = nearest_name(name, names);
+    throw InputError(fmt::format("unknown command '{}'; {}`warpsim --help` lists the commands", name,
+                                 nearest.empty() ? "" : fmt::format("did you mean '{}'? ", nearest)));
+  }
+
+  // False if the words asked for help or the version, which is then printed.
+  bool parse(std::vector<std::string>& words, const Command* named) {
+    std::ranges::reverse(words);  // CLI11 takes them from the back
+    try {
+      app_.parse(words);
+      return true;
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return false;
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) {
+        throw InputError(fmt::format("{}; see `warpsim {}--help`", error.what(),
+                                     named == nullptr ? "" : fmt::format("{} ", named->name)));
+      }
+      app_.exit(error);
+      return false;
+    }
+  }
+
+  CLI::App app_{"How many cycles a CUDA kernel takes on a GPU that you describe, and why.", "warpsim"};
+  std::map<std::string_view, Parser> parsers_;
+};
+
+int fail(int status, std::string_view message) {
+  static_cast<void>(std::fflush(stdout));
+  fmt::print(stderr, "warpsim: {}\n", message);
+  return status;
+}
+
+int run_main(const std::vector<std::string>& words) {
+  try {
+    const int status = CommandLine().run(words);
+    if (std::fflush(stdout) == 0) return status;
+    return fail(kBadInput, "cannot write the output: " + std::generic_category().message(errno));
+  } catch (const InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::system_error& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kBadInput, "the host ran out of memory; use a smaller workload or config, or allow more memory");
+  } catch (const std::exception& error) {
+    return fail(kFailure, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace warpsim::cli
+
+int main(int count, char** words) { return warpsim::cli::run_main({words + 1, words + count}); }

@@ -1,0 +1,46 @@
+// The options that several commands share.
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "tools/cli/command.h"
+
+namespace warpsim::cli {
+
+inline constexpr Option kWorkload{
+    .names = "WORKLOAD",
+    .help = "A launch file, a trace, an Accel-Sim trace, a .cu file, or a program built with -cudart shared",
+    .required = true};
+inline constexpr Option kRun{.names = "RUN", .help = "A run_id; by default the latest"};
+
+inline constexpr Option kGpu{.names = "--gpu",
+                             .value = "NAME|FILE",
+                             .help = "A preset (see `warpsim config list`) or a TOML file",
+                             .fallback = "v100"};
+inline constexpr Option kSet{
+    .names = "--set", .value = "KEY=VALUE", .help = "Override one config key; may repeat", .repeats = true};
+inline constexpr Option kDatabase{
+    .names = "--db", .value = "FILE", .help = "The database of results", .fallback = "warpsim.db"};
+inline constexpr Option kThreads{.names = "--threads", .value = "N", .help = "Host threads; by default all"};
+inline constexpr Option kCold{.names = "--cold", .help = "Empty the caches before each launch, as a profiler does"};
+inline constexpr Option kFunctional{.names = "--functional", .help = "Values only, no timing"};
+inline constexpr Option kQuiet{.names = "-q,--quiet", .help = "No summary and no progress"};
+inline constexpr Option kMaxCycles{
+    .names = "--max-cycles", .value = "N", .help = "Stop when a launch passes this many simulated cycles"};
+inline constexpr Option kMaxSeconds{
+    .names = "--max-seconds", .value = "S", .help = "Stop when a run passes this many seconds on the host"};
+inline constexpr Option kFormat{.names = "--format",
+                                .value = "FORMAT",
+                                .help = "How to print rows",
+                                .fallback = "table",
+                                .choices = "table|csv|json"};
+
+// A command's own options, followed by those of every command that simulates.
+inline std::vector<Option> with_simulation_options(std::initializer_list<Option> own) {
+  std::vector<Option> options(own);
+  options.insert(options.end(), {kGpu, kSet, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles, kMaxSeconds});
+  return options;
+}
+
+}  // namespace warpsim::cli
