@@ -1,0 +1,48 @@
+// Running a kernel: for its values alone, or as a source of warp streams for the timing model.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "traces/exec/loaded_module.h"
+#include "traces/ptx/warp_stream.h"
+
+namespace warpsim::exec {
+
+// Called on one thread at a time, in an order that does not depend on host threads.
+using TextSink = std::function<void(std::string_view text)>;
+
+struct LaunchOptions {
+  bool independent_threads = true;   // false: one reconvergence stack per warp, as before Volta
+  bool warn_on_stray_reads = false;  // a read out of bounds that a real card would let pass gives zeros and a warning
+  std::uint64_t heap_bytes = std::uint64_t{8} << 20;
+  std::uint32_t stack_bytes = 1024;  // per thread, for recursion and alloca
+  TextSink print{};                  // what printf writes
+  TextSink warn{};                   // one line each, with no newline
+};
+
+struct Launch {
+  std::shared_ptr<LoadedModule> module;
+  // `kernel` names the kernel. Its static shared and local bytes are filled in here; the caller checks device limits.
+  LaunchShape shape;
+  std::vector<std::byte> parameters;  // laid out as Kernel::parameters says
+  LaunchOptions options{};
+};
+
+// The launch as a stream of visits, executed as they are pulled. Throws InputError if it cannot start.
+std::shared_ptr<ptx::VisitSource> make_visit_source(Launch launch);
+
+struct FunctionalResult {
+  std::uint64_t warp_instructions = 0;  // of PTX, not of the machine
+};
+
+// Executes the whole launch at once, on this thread. Throws InputError or KernelFault.
+// `progress`, if given, is called now and then with the number of finished blocks, and may throw to end the run.
+FunctionalResult run_functional(Launch launch, const MachineView& machine = {},
+                                const std::function<void(std::uint64_t)>& progress = {});
+
+}  // namespace warpsim::exec
