@@ -1,0 +1,27 @@
+// Declarations of variables, parameters and registers.
+#pragma once
+
+#include <optional>
+
+#include "traces/ptx/module.h"
+#include "traces/ptx/parser/lexer.h"
+
+namespace warpsim::ptx {
+
+// What comes before the names: ".extern .shared .align 16 .b8".
+struct Specifiers {
+  StateSpace space = StateSpace::generic;  // for registers
+  bool is_register = false;
+  bool is_extern = false;
+  bool is_managed = false;
+  Type type = Type::none;
+  unsigned vector_length = 1;
+  std::uint32_t alignment = 0;  // 0 for the natural one
+};
+
+bool starts_declaration(const Token& token);
+Specifiers parse_specifiers(Lexer& lexer);
+// One name with its dimensions and initial value.
+Variable parse_variable(Lexer& lexer, const Specifiers& specifiers);
+
+}  // namespace warpsim::ptx
