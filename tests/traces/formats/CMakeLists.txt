@@ -1,0 +1,1 @@
+warpsim_tests(formats_tests)
