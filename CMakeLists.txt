@@ -7,6 +7,7 @@ option(WARPSIM_BUILD_TESTS "Build the tests" ON)
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
+include(cmake/embed.cmake)
 
 # One shared library, so that parameters, counters and policies register themselves and plug-ins find them.
 add_library(warpsim_library SHARED)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <map>
 #include <new>
@@ -12,7 +13,8 @@
 #include <vector>
 
 #include "models/core/config.h"
-#include "tools/cli/command.h"
+#include "sim/run/plugin.h"
+#include "tools/cli/options.h"
 #include "traces/stream/error.h"
 
 namespace warpsim::cli {
@@ -64,6 +66,7 @@ class CommandLine {
     for (std::size_t i = 0; i < parser.options.size(); ++i) {
       if (parser.options[i]->count() > 0) arguments.given[named->options[i].names] = parser.options[i]->results();
     }
+    for (const std::string& plugin : arguments.list(kPlugin)) load_plugin(plugin);
     return named->run(arguments);
   }
 
@@ -136,6 +139,8 @@ int fail(int status, std::string_view message) {
 }
 
 int run_main(const std::vector<std::string>& words) {
+  // A write past the file size limit should fail, and be reported, like one to a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     const int status = CommandLine().run(words);
     if (std::fflush(stdout) == 0) return status;

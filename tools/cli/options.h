@@ -30,16 +30,31 @@ inline constexpr Option kMaxCycles{
     .names = "--max-cycles", .value = "N", .help = "Stop when a launch passes this many simulated cycles"};
 inline constexpr Option kMaxSeconds{
     .names = "--max-seconds", .value = "S", .help = "Stop when a run passes this many seconds on the host"};
+inline constexpr Option kPlugin{
+    .names = "--plugin", .value = "FILE", .help = "Load a shared library of policies; may repeat", .repeats = true};
+inline constexpr Option kNvccFlag{.names = "--nvcc-flag",
+                                  .value = "FLAG",
+                                  .help = "Pass to nvcc for a .cu file, as --nvcc-flag=-DN=4; may repeat",
+                                  .repeats = true};
+inline constexpr Option kKernel{.names = "--kernel",
+                                .value = "PATTERN",
+                                .help = "Time only these kernels, and just execute the others; may repeat",
+                                .repeats = true};
+inline constexpr Option kLaunches{
+    .names = "--launches", .value = "LIST", .help = "Time only these launches, such as 0,4-7,100-"};
+inline constexpr Option kSample{.names = "--sample",
+                                .help = "Estimate repeated launches and large grids from a sample"};
 inline constexpr Option kFormat{.names = "--format",
                                 .value = "FORMAT",
                                 .help = "How to print rows",
                                 .fallback = "table",
-                                .choices = "table|csv|json"};
+                                .choices = "table|csv|json|markdown"};
 
 // A command's own options, followed by those of every command that simulates.
 inline std::vector<Option> with_simulation_options(std::initializer_list<Option> own) {
   std::vector<Option> options(own);
-  options.insert(options.end(), {kGpu, kSet, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles, kMaxSeconds});
+  options.insert(options.end(), {kGpu, kSet, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles, kMaxSeconds,
+                                 kNvccFlag, kPlugin});
   return options;
 }
 

@@ -13,6 +13,12 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Results that are not the expected ones: exit status 1.
+class CheckFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 enum class FaultKind : std::uint8_t {
   illegal_address,
   misaligned_address,

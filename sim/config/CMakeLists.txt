@@ -1,0 +1,2 @@
+warpsim_part(sim_config)
+warpsim_embed(sim_config preset_files ${PROJECT_SOURCE_DIR}/configs/*.toml)

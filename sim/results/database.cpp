@@ -1,0 +1,192 @@
+#include "sim/results/database.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <system_error>
+
+#include "sim/config/embedded.h"
+#include "sim/results/stall_names.h"
+#include "traces/stream/text_file.h"
+
+namespace warpsim {
+
+std::span<const EmbeddedFile> schema_files();
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kApplicationId = 0x57617270;  // "Warp"
+constexpr int kLongestWaitMs = 120'000;
+
+// SQLite gives meaning to names such as ":memory:" and "file:x?y", so every path goes as an escaped absolute URI.
+std::string uri_of(const fs::path& path) {
+  std::string uri = "file://";
+  for (const char letter : fs::absolute(path).string()) {
+    uri += letter == '%' || letter == '?' || letter == '#' ? fmt::format("%{:02x}", letter) : std::string(1, letter);
+  }
+  return uri;
+}
+
+// SQLite's own handler backs off to long sleeps, and so starves beside a writer that commits all the time.
+int wait_for_lock(void* /*context*/, int tries) {
+  sqlite3_sleep(1);
+  return tries < kLongestWaitMs ? 1 : 0;
+}
+
+// `query_only` stops writes to the file. This stops what could turn that off, or reach other files.
+int authorize_reading(void* /*context*/, int action, const char* first, const char* second, const char* /*schema*/,
+                      const char* /*trigger*/) {
+  static constexpr auto kLookUps = std::to_array<std::string_view>(
+      {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "integrity_check", "quick_check"});
+  static constexpr auto kActions =
+      std::to_array<std::string_view>({"wal_checkpoint", "optimize", "incremental_vacuum"});
+  if (action == SQLITE_ATTACH) return SQLITE_DENY;
+  if (action != SQLITE_PRAGMA) return SQLITE_OK;
+  const std::string pragma = lower_case(first);
+  const bool reads =
+      second == nullptr ? std::ranges::count(kActions, pragma) == 0 : std::ranges::count(kLookUps, pragma) > 0;
+  return reads ? SQLITE_OK : SQLITE_DENY;
+}
+
+std::string with_stall_columns(std::string sql) {
+  constexpr std::string_view kMark = "@STALL_COLUMNS@";
+  const std::size_t at = sql.find(kMark);
+  if (at == std::string::npos) return sql;
+  return sql.replace(at, kMark.size(),
+                     fmt::format("stall_{} INTEGER", fmt::join(stall_names(), " INTEGER,\n  stall_")));
+}
+
+}  // namespace
+
+Database::Database(const fs::path& path, Access access) : name_(path.string()) {
+  if (path.empty()) throw InputError("the name of the database is empty; give a file with --db");
+  if (access == Access::read) {
+    open_to_read(path);
+    return;
+  }
+  open(uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  // With the log, a commit does not wait for the disk, and a crash loses at most the latest ones.
+  execute("PRAGMA synchronous = NORMAL");
+  if (has_schema()) return;
+  use_write_ahead_log();
+  create_schema();
+}
+
+Database Database::in_memory() {
+  Database database;
+  database.name_ = "results";
+  database.open(":memory:", SQLITE_OPEN_READWRITE);
+  database.create_schema();
+  return database;
+}
+
+void Database::open(const std::string& uri, int flags) {
+  sqlite3* connection = nullptr;
+  const int status = sqlite3_open_v2(uri.c_str(), &connection, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  connection_.reset(connection, sqlite3_close_v2);
+  if (status != SQLITE_OK) {
+    throw DatabaseError(fmt::format("{}: cannot open the database: {}; choose another file with --db", name_,
+                                    std::generic_category().message(sqlite3_system_errno(connection))));
+  }
+  sqlite3_busy_handler(connection, wait_for_lock, nullptr);
+}
+
+void Database::open_to_read(const fs::path& path) {
+  std::error_code ignored;
+  if (!exists(path, ignored)) {
+    throw InputError(
+        fmt::format("{}: there is no such database; `warpsim run` makes it, and --db names another", name_));
+  }
+  // Reading a logged database makes files beside it. Where that cannot be done, nobody here can be writing either.
+  const bool frozen =
+      access(fs::absolute(path).parent_path().c_str(), W_OK) != 0 && !fs::exists(name_ + "-wal", ignored);
+  // A connection that may write removes those files when it closes.
+  open(uri_of(path) + (frozen ? "?immutable=1" : ""), SQLITE_OPEN_READWRITE);
+  if (!has_schema()) throw InputError(fmt::format("{}: the database holds no results yet", name_));
+  execute("PRAGMA query_only = ON");
+  sqlite3_set_authorizer(connection_.get(), authorize_reading, nullptr);
+}
+
+bool Database::has_schema() const {
+  Statement header = prepare(
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
+      "FROM pragma_application_id, pragma_user_version");
+  header.next();
+  if (header.whole(1) > kSchemaVersion) {
+    throw InputError(fmt::format(
+        "{}: written by a newer warpsim (schema version {}, and this one knows {}); upgrade, or choose another --db",
+        name_, header.whole(1), kSchemaVersion));
+  }
+  if (header.whole(2) == 0) return false;
+  if (header.whole(0) == kApplicationId) return true;
+  // A copy made from an SQL dump has lost its header.
+  if (select_whole("SELECT count(*) FROM sqlite_schema WHERE name IN ('kernel_results', 'site_stats')") == 2)
+    return true;
+  throw InputError(fmt::format("{}: this database belongs to another program; choose another file with --db", name_));
+}
+
+void Database::use_write_ahead_log() const {
+  // The change of mode gives up at once, without the busy handler, when another process is making the same file.
+  for (int tries = 0;; ++tries) {
+    const int status = sqlite3_exec(connection_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+    if (status == SQLITE_OK) return;
+    if (status != SQLITE_BUSY || wait_for_lock(nullptr, tries) == 0) throw_database_error(connection_.get());
+  }
+}
+
+void Database::create_schema() const {
+  Transaction transaction(*this);
+  if (has_schema()) return;
+  for (const EmbeddedFile& file : schema_files()) execute(with_stall_columns(std::string(file.text)));
+  execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kSchemaVersion));
+  transaction.commit();
+}
+
+Statement Database::prepare(std::string_view sql) const { return prepare_next(sql); }
+
+Statement Database::prepare_next(std::string_view& sql) const { return {connection_.get(), sql}; }
+
+void Database::execute(std::string_view sql) const {
+  while (!sql.empty()) prepare_next(sql).finish();
+}
+
+RunId Database::find_run(std::string_view run) const {
+  const RunId latest = select_whole("SELECT max(run_id) FROM runs");
+  if (latest == 0) throw InputError(fmt::format("{}: the database holds no runs yet", name_));
+  if (run.empty() || lower_case(run) == "latest") return latest;
+  RunId id = 0;
+  const bool is_number = std::from_chars(run.data(), run.data() + run.size(), id).ptr == run.data() + run.size();
+  if (is_number && select_whole("SELECT count(*) FROM runs WHERE run_id = ?", id) > 0) return id;
+  throw InputError(fmt::format("{}: there is no run '{}'; the latest is {}, and `warpsim query runs` lists them", name_,
+                               run, latest));
+}
+
+std::int64_t Database::last_inserted_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
+
+Transaction::Transaction(const Database& database) : database_(database) { database_.execute("BEGIN IMMEDIATE"); }
+
+Transaction::~Transaction() {
+  if (open_) sqlite3_exec(database_.connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+  database_.execute("COMMIT");
+  open_ = false;
+}
+
+std::string sql_name(std::string_view name) {
+  std::string quoted = "\"";
+  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string sql_parameters(std::size_t count) { return fmt::format("{}", fmt::join(std::string(count, '?'), ", ")); }
+
+}  // namespace warpsim

@@ -1,0 +1,165 @@
+-- The tables of a results database. A figure that was not modelled is NULL.
+-- Every table whose rows belong to a run has a run_id column: that is how runs are copied between databases.
+
+CREATE TABLE runs (
+  run_id INTEGER PRIMARY KEY,
+  workload TEXT NOT NULL,
+  gpu TEXT NOT NULL,
+  status TEXT NOT NULL,  -- running, ok, failed, fault, deadlock, budget, interrupted or error
+  exit_status INTEGER,
+  message TEXT,
+  host_seconds REAL,
+  instructions_per_second REAL,  -- simulated warp instructions per host second
+  started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
+  arguments TEXT,
+  options TEXT,  -- those that change results
+  version TEXT,
+  build_hash TEXT,
+  config_hash TEXT,
+  input_hash TEXT,
+  total_ns REAL,  -- simulated time, from the first call to the last
+  kernel_ns REAL,
+  copy_ns REAL,
+  overlap_ns REAL
+);
+
+CREATE TABLE run_config (
+  run_id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  value NUMERIC,  -- sizes are in bytes
+  PRIMARY KEY (run_id, key)
+) WITHOUT ROWID;
+
+CREATE TABLE kernel_results (
+  run_id INTEGER NOT NULL,
+  launch INTEGER NOT NULL,
+  kernel TEXT NOT NULL,  -- demangled, without parameters
+  cycles INTEGER,
+  time_ns REAL,
+  warp_instructions INTEGER,
+  thread_instructions INTEGER,
+  ipc REAL,
+  l1_hit_rate REAL,
+  l2_hit_rate REAL,
+  dram_bandwidth_gbs REAL,
+  occupancy REAL,  -- achieved
+  theoretical_occupancy REAL,
+  occupancy_limiter TEXT,
+  bottleneck TEXT,
+  explanation TEXT,
+  symbol TEXT NOT NULL,  -- as the module spells it
+  grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,
+  block_x INTEGER, block_y INTEGER, block_z INTEGER,
+  cluster_blocks INTEGER,
+  registers INTEGER,
+  shared_bytes INTEGER,
+  blocks_per_sm INTEGER,
+  client INTEGER,
+  device INTEGER,
+  stream INTEGER,
+  start_ns REAL,
+  end_ns REAL,
+  estimated INTEGER,  -- 1 if extrapolated from a sample
+  module_id TEXT,
+  listing_id TEXT,
+  PRIMARY KEY (run_id, launch)
+) WITHOUT ROWID;
+
+CREATE TABLE counters (
+  run_id INTEGER NOT NULL,
+  launch INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  value NUMERIC,
+  PRIMARY KEY (run_id, launch, name)
+) WITHOUT ROWID;
+
+CREATE TABLE metrics (
+  name TEXT PRIMARY KEY,
+  unit TEXT NOT NULL,
+  kind TEXT NOT NULL,  -- gauge or counter
+  meaning TEXT NOT NULL,
+  ncu_name TEXT
+) WITHOUT ROWID;
+
+CREATE TABLE copies (
+  run_id INTEGER NOT NULL,
+  copy INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  bytes INTEGER NOT NULL,
+  pinned INTEGER NOT NULL,
+  client INTEGER,
+  device INTEGER,
+  stream INTEGER,
+  start_ns REAL,
+  end_ns REAL,
+  PRIMARY KEY (run_id, copy)
+) WITHOUT ROWID;
+
+CREATE TABLE warnings (
+  run_id INTEGER NOT NULL,
+  message TEXT NOT NULL,
+  count INTEGER NOT NULL,
+  PRIMARY KEY (run_id, message)
+) WITHOUT ROWID;
+
+-- Modules and listings are named by a hash of their contents, so launches and runs share them.
+CREATE TABLE modules (
+  module_id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  ptx TEXT NOT NULL
+);
+
+-- A kernel's machine-like instructions.
+CREATE TABLE sites (
+  listing_id TEXT NOT NULL,
+  site INTEGER NOT NULL,
+  opcode TEXT NOT NULL,
+  class TEXT NOT NULL,
+  text TEXT NOT NULL,  -- the line of PTX or of the trace
+  line INTEGER,
+  source_file TEXT,
+  source_line INTEGER,
+  PRIMARY KEY (listing_id, site)
+) WITHOUT ROWID;
+
+-- What each of them cost in one launch. Sites that never issued have no row.
+CREATE TABLE site_stats (
+  run_id INTEGER NOT NULL,
+  launch INTEGER NOT NULL,
+  site INTEGER NOT NULL,
+  issued INTEGER NOT NULL,
+  lanes INTEGER NOT NULL,
+  requests INTEGER NOT NULL,
+  sectors INTEGER NOT NULL,
+  ideal_sectors INTEGER NOT NULL,
+  bank_conflicts INTEGER NOT NULL,
+  stall_cycles INTEGER NOT NULL,
+  top_stall TEXT,
+  @STALL_COLUMNS@,
+  PRIMARY KEY (run_id, launch, site)
+) WITHOUT ROWID;
+
+CREATE TABLE sweeps (
+  sweep_id INTEGER PRIMARY KEY,  -- the highest is the one that ran last
+  sweep TEXT NOT NULL UNIQUE,
+  points INTEGER NOT NULL,
+  file TEXT NOT NULL,
+  definition TEXT NOT NULL  -- the file's text
+);
+
+-- A run can be a point of several sweeps.
+CREATE TABLE sweep_points (
+  sweep TEXT NOT NULL,
+  point INTEGER NOT NULL,
+  run_id INTEGER NOT NULL,
+  PRIMARY KEY (sweep, point)
+) WITHOUT ROWID;
+
+CREATE TABLE sweep_axes (
+  sweep TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  PRIMARY KEY (sweep, position)
+) WITHOUT ROWID;
+
+CREATE INDEX runs_by_hash ON runs (config_hash, input_hash);

@@ -1,0 +1,46 @@
+-- Views that make the common questions one line. They use nothing that an older sqlite3 shell lacks.
+
+CREATE VIEW run_totals AS
+SELECT run_id, workload, gpu, status,
+       count(launch) AS launches,
+       sum(cycles) AS cycles,
+       sum(time_ns) AS time_ns,
+       sum(warp_instructions) AS warp_instructions,
+       sum(ipc * cycles) / sum(cycles) AS ipc,
+       sum(l1_hit_rate * cycles) / sum((l1_hit_rate IS NOT NULL) * cycles) AS l1_hit_rate,
+       sum(l2_hit_rate * cycles) / sum((l2_hit_rate IS NOT NULL) * cycles) AS l2_hit_rate,
+       sum(dram_bandwidth_gbs * cycles) / sum(cycles) AS dram_bandwidth_gbs,
+       sum(occupancy * cycles) / sum(cycles) AS occupancy
+FROM runs LEFT JOIN kernel_results USING (run_id)
+GROUP BY run_id;
+
+CREATE VIEW stalls AS
+SELECT run_id, launch, kernel, substr(name, 7) AS reason, value AS warp_cycles,
+       1.0 * value / (SELECT sum(value) FROM counters AS every
+                      WHERE every.run_id = counters.run_id AND every.launch = counters.launch
+                        AND every.name GLOB 'stall.*') AS share
+FROM counters JOIN kernel_results USING (run_id, launch)
+WHERE name GLOB 'stall.*';
+
+CREATE VIEW instructions AS
+SELECT kernel, opcode, class, text, line, source_file, source_line, site_stats.*
+FROM site_stats JOIN kernel_results USING (run_id, launch) JOIN sites USING (listing_id, site);
+
+-- Each point against the first point of the same workload in its sweep.
+CREATE VIEW speedups AS
+SELECT sweep, point, run_id, workload, gpu,
+       coalesce((SELECT group_concat(setting, ', ') FROM (
+                   SELECT key || '=' || value AS setting FROM sweep_axes JOIN run_config USING (key)
+                   WHERE sweep_axes.sweep = sweep_points.sweep AND run_config.run_id = sweep_points.run_id
+                   ORDER BY position)), '') AS settings,
+       time_ns,
+       first_value(time_ns) OVER (PARTITION BY sweep, workload, arguments ORDER BY point) / time_ns AS speedup
+FROM sweep_points JOIN runs USING (run_id)
+     JOIN (SELECT run_id, sum(time_ns) AS time_ns FROM kernel_results GROUP BY run_id) USING (run_id)
+WHERE status = 'ok';
+
+CREATE VIEW mean_speedups AS
+SELECT sweep, gpu, settings, count(*) AS workloads, exp(avg(ln(speedup))) AS geomean_speedup
+FROM speedups
+GROUP BY sweep, gpu, settings
+ORDER BY sweep, min(point);

@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include <span>
+
+#include "sim/config/print.h"
+#include "sim/config/values.h"
+#include "sim/results/print_table.h"
+#include "tools/cli/options.h"
+#include "traces/stream/text_file.h"
+
+namespace warpsim::cli {
+namespace {
+
+constexpr Option kWhich{.names = "GPU", .help = "The same as --gpu"};
+constexpr Option kFilter{.names = "TEXT", .help = "Only keys that contain this"};
+
+void print(const Arguments& arguments, const Table& table) {
+  fmt::print("{}", format_table(table, table_format_named(arguments.text(kFormat))));
+}
+
+int list(const Arguments& arguments) {
+  Table table{{"preset", "gpu.name", "sm.count", "sm.clock_mhz", "l2.size", "dram.bandwidth_gbs"}};
+  for (const Config& preset : load_presets()) {
+    Row& row = table.rows.emplace_back(Row{preset.name});
+    for (const std::string& key : std::span(table.columns).subspan(1)) {
+      row.emplace_back(format_value(param_named(key), preset.get(key)));
+    }
+  }
+  print(arguments, table);
+  return kSuccess;
+}
+
+int show(const Arguments& arguments) {
+  const std::string gpu = arguments.text(arguments.has(kWhich) ? kWhich : kGpu);
+  fmt::print("{}", to_toml(describe_config(gpu, arguments.list(kSet))));
+  return kSuccess;
+}
+
+int keys(const Arguments& arguments) {
+  const Config config = load_config(arguments.text(kGpu));
+  const std::string filter = lower_case(arguments.text(kFilter));
+  Table table{{"key", config.name, "unit", "allowed", "meaning"}};
+  for (const auto& [key, info] : declared_params()) {
+    if (key.find(filter) == std::string_view::npos) continue;
+    table.rows.push_back({std::string(key), format_value(info, config.get(key)), std::string(name_of(info.unit)),
+                          allowed_values(info), std::string(info.doc)});
+  }
+  if (table.rows.empty()) param_named(filter);  // refuses, and suggests the nearest
+  print(arguments, table);
+  return kSuccess;
+}
+
+const RegisterCommand kConfig{{.name = "config",
+                               .summary = "List the presets, show a config, or describe the keys",
+                               .example = "warpsim config show h100"}};
+
+const RegisterCommand kListCommand{{.name = "config list",
+                                    .summary = "List the built-in GPUs",
+                                    .example = "warpsim config list",
+                                    .options = {kFormat},
+                                    .run = list}};
+
+const RegisterCommand kShowCommand{{.name = "config show",
+                                    .summary = "Print a whole config as TOML, with where each value comes from",
+                                    .example = "warpsim config show v100 --set l2.latency=250 > mine.toml",
+                                    .options = {kWhich, kGpu, kSet, kPlugin},
+                                    .run = show}};
+
+const RegisterCommand kKeysCommand{{.name = "config keys",
+                                    .summary = "Describe each key: its value, unit, range and meaning",
+                                    .example = "warpsim config keys l2",
+                                    .options = {kFilter, kGpu, kFormat, kPlugin},
+                                    .run = keys}};
+
+}  // namespace
+}  // namespace warpsim::cli
