@@ -20,6 +20,7 @@ add_executable(warpsim)
 target_link_libraries(warpsim PRIVATE warpsim_library)
 
 warpsim_add_folders(traces models sim tools)
+warpsim_product_target()
 
 if(WARPSIM_BUILD_TESTS)
   enable_testing()

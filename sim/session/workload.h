@@ -25,6 +25,8 @@ class Workload {
   virtual int run(Client& client) = 0;
   // Every file that the results depend on, for the hash of the input.
   [[nodiscard]] virtual std::vector<std::filesystem::path> inputs() const = 0;
+  // The names of what `run` compares with expected values, throwing CheckFailure on a difference; "" for nothing.
+  [[nodiscard]] virtual std::string checks() const { return {}; }
 };
 
 // Declare at namespace scope: const RegisterWorkload kLaunchFile{{.description = "a launch file (.toml)", ...}};
