@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "models/sm/sm_observer.h"
 #include "sim/engine/launch_result.h"
 
 namespace warpsim {
@@ -22,7 +24,10 @@ struct EngineOptions {
   Cycle max_cycles = 0;  // per launch; 0 for no limit
   // Called between windows, some tens of times a second. What it throws leaves `advance`.
   std::function<void(const EngineProgress&)> on_progress{};
+  std::map<unsigned, SmObserver*> observers{};  // by SM; they must outlive the engine
 };
+
+enum class WriteOrigin : std::uint8_t { host, device };
 
 struct Submission {
   double start_ns = 0;  // when the GPU's front end gets the launch; a time already past means now
@@ -51,8 +56,12 @@ class Engine {
   [[nodiscard]] bool busy() const;
   [[nodiscard]] double now_ns() const;
 
-  // A copy from the host or a memset, which leaves data in L2 and fills no TLB.
-  void host_write(std::uint32_t address_space, Address address, std::uint64_t bytes);
+  // Host time spent so far in work that threads can share, for measuring the serial share.
+  [[nodiscard]] double shared_seconds() const;
+
+  // A copy from the host, or a memset or copy on the device. It leaves data in L2 and fills no TLB.
+  void host_write(std::uint32_t address_space, Address address, std::uint64_t bytes,
+                  WriteOrigin origin = WriteOrigin::host);
 
  private:
   class Impl;

@@ -14,16 +14,24 @@ namespace warpsim {
 
 using LaunchId = std::uint64_t;
 
+// A launch's counters so far. A stall is counted when its end becomes known, which may be early.
+struct CounterSample {
+  Cycle cycle = 0;  // from the launch's start
+  Counters counters;
+};
+
 struct LaunchResult {
   LaunchId id = 0;
   LaunchShape shape;
   Occupancy occupancy;
   double start_ns = 0;  // on the engine's clock
   double time_ns = 0;
-  Cycle cycles = 0;  // as a profiler reports them, the fixed start and end costs included
+  Cycle cycles = 0;        // as a profiler reports them, the fixed start and end costs included
+  Cycle fixed_cycles = 0;  // those costs
   Counters counters;
   std::vector<Site> sites;
-  std::vector<SiteStats> site_stats;  // beside `sites`
+  std::vector<SiteStats> site_stats;   // beside `sites`
+  std::vector<CounterSample> samples;  // at most 64, about evenly spaced
 };
 
 }  // namespace warpsim

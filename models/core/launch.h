@@ -1,0 +1,36 @@
+// A launch under way: what its blocks, requests and counters refer to.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "models/core/stall.h"
+#include "traces/stream/source.h"
+
+namespace warpsim {
+
+// Addresses in the memory system carry their address space from this bit up, and the hardware's own regions (code,
+// constants, stacks) lie in the top of each space.
+inline constexpr unsigned kAddressSpaceShift = 48;
+inline constexpr unsigned kAddressSpaces = 32;
+inline constexpr Address kAddressMask = (Address{1} << kAddressSpaceShift) - 1;
+
+// Each host thread counts on its own copy; the sums do not depend on which thread did what.
+struct alignas(64) LaunchStats {
+  Counters counters;
+  std::vector<SiteStats> sites;
+  Cycle last_activity = 0;
+};
+
+struct Launch {
+  std::uint64_t id = 0;
+  std::shared_ptr<KernelSource> source;
+  LaunchShape shape;
+  std::uint32_t carveout = 0;
+  Address space = 0;  // or-ed into each address
+  Address code = 0, parameters = 0, constants = 0, stacks = 0;
+  std::vector<LaunchStats> stats;  // by host thread
+};
+
+}  // namespace warpsim

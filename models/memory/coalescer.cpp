@@ -1,0 +1,168 @@
+#include "models/memory/coalescer.h"
+
+#include <algorithm>
+
+namespace warpsim {
+namespace {
+
+constexpr unsigned kWordBytes = 4;
+constexpr unsigned kRowBytes = kWordBytes * kWarpSize;  // what the data banks deliver in a cycle
+constexpr std::uint64_t kLowBits = 0x0101010101010101;
+
+// Bit 0 of each byte, gathered.
+SectorMask gather_bytes(std::uint64_t flags) {
+  return static_cast<SectorMask>((flags & kLowBits) * 0x0102040810204080 >> 56);
+}
+
+// A sector is eight words, so one byte of a word mask.
+SectorMask sectors_with_any(std::uint64_t words) {
+  words |= words >> 4;
+  words |= words >> 2;
+  return gather_bytes(words | words >> 1);
+}
+
+// Counts the words that each of 32 banks delivers, one bit of all counts per plane.
+class BankLoad {
+ public:
+  void add(std::uint32_t banks) {
+    for (std::uint32_t& plane : planes_) {
+      const std::uint32_t carry = plane & banks;
+      plane ^= banks;
+      banks = carry;
+    }
+  }
+  [[nodiscard]] unsigned highest() const {
+    unsigned count = 0;
+    std::uint32_t leaders = kAllLanes;
+    for (std::size_t bit = planes_.size(); bit-- > 0;) {
+      const bool any = (leaders & planes_[bit]) != 0;
+      leaders = any ? leaders & planes_[bit] : leaders;
+      count |= static_cast<unsigned>(any) << bit;
+    }
+    return count;
+  }
+
+ private:
+  std::array<std::uint32_t, 6> planes_{};
+};
+
+constexpr unsigned kTagBanks = 4;
+
+// Folds the line's number to two bits, so that neighbouring lines and power-of-two strides both spread evenly.
+unsigned tag_bank_of(Address line) {
+  auto bits = static_cast<std::uint32_t>(line / kRowBytes);
+  for (unsigned shift = 16; shift >= 2; shift /= 2) bits ^= bits >> shift;
+  return bits % kTagBanks;
+}
+
+bool is_one_run(LaneMask mask) {
+  const LaneMask run = mask >> lowest_bit(mask);
+  return (run & (run + 1)) == 0;
+}
+
+}  // namespace
+
+Coalescer::Coalescer(unsigned line_bytes) : line_bytes_(line_bytes) {}
+
+Footprint Coalescer::global(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines) {
+  if (record.mask == 0) return {};
+  if (record.shape == Shape::strided && record.row_bits == 5) {
+    const Address first = (record.address(lowest_bit(record.mask), lists) & kAddressMask) | base;
+    const unsigned lanes = count_bits(record.mask);
+    if (record.stride == record.bytes && is_one_run(record.mask)) {
+      return range(first, std::uint64_t{lanes} * record.bytes, lines);
+    }
+    if (record.stride == 0) {
+      const Footprint footprint = range(first, record.bytes, lines);
+      lines.back().repeats = static_cast<std::uint8_t>(lanes - 1);
+      return footprint;
+    }
+  }
+  const std::uint64_t words = (std::uint64_t{1} << divide_up<unsigned>(record.bytes, kWordBytes)) - 1;
+  for_each_bit(record.mask, [&](unsigned lane) { touch((record.address(lane, lists) & kAddressMask) | base, words); });
+  return flush(record.bytes, lines);
+}
+
+Footprint Coalescer::local(const Record& record, const Address* lists, Address stack, std::vector<LineAccess>& lines) {
+  constexpr Address kOffsetMask = 0xffffff;
+  const unsigned words = divide_up<unsigned>(record.bytes, kWordBytes);
+  const auto row_of = [&](Address offset) { return stack + (offset & kOffsetMask) / kWordBytes * kRowBytes; };
+  if (record.shape == Shape::strided && record.stride == 0 && record.row_bits == 5 && record.mask == kAllLanes &&
+      record.bytes >= kWordBytes) {
+    return range(row_of(record.base), std::uint64_t{words} * kRowBytes, lines);
+  }
+  for (unsigned word = 0; word < words; ++word) {
+    for_each_bit(record.mask, [&](unsigned lane) {
+      touch(row_of(record.address(lane, lists)) + Address{word} * kRowBytes + Address{lane} * kWordBytes, 1);
+    });
+  }
+  return flush(std::min<unsigned>(record.bytes, kWordBytes), lines);
+}
+
+Footprint Coalescer::range(Address first, std::uint64_t bytes, std::vector<LineAccess>& lines) const {
+  const Address end = first + bytes;
+  Footprint footprint{.wavefronts = static_cast<unsigned>(divide_up<std::uint64_t>(bytes, kRowBytes))};
+  for (Address line = first & ~(line_bytes_ - 1); line < end; line += line_bytes_) {
+    const auto from = static_cast<unsigned>(std::max(first, line) - line);
+    const auto to = static_cast<unsigned>(std::min(end - line, line_bytes_));
+    const auto below = [](unsigned sector) { return (1U << sector) - 1; };
+    const unsigned any = below(divide_up(to, kSectorBytes)) & ~below(from / kSectorBytes);
+    const unsigned whole = below(to / kSectorBytes) & ~below(divide_up(from, kSectorBytes));
+    lines.push_back({line, static_cast<SectorMask>(any), static_cast<SectorMask>(any & ~whole),
+                     static_cast<std::uint16_t>(to - from - count_sectors(whole) * kSectorBytes)});
+    footprint.sectors += count_sectors(any);
+  }
+  return footprint;
+}
+
+inline void Coalescer::touch(Address address, std::uint64_t words) {
+  const Address line = address & ~(line_bytes_ - 1);
+  words <<= (address - line) / kWordBytes;
+  const std::uint64_t hash = line * 0x9e3779b97f4a7c15 >> 56;
+  const std::uint64_t bit = std::uint64_t{1} << hash % 64;
+  unsigned index = count_;
+  if ((seen_[hash / 64] & bit) != 0) {
+    index = recent_[hash];
+    if (touched_[index].line != line) {
+      for (index = 0; index < count_ && touched_[index].line != line;) ++index;
+    }
+  }
+  seen_[hash / 64] |= bit;
+  recent_[hash] = static_cast<std::uint8_t>(index);
+  if (index == count_) {
+    touched_[count_++] = {line, words, 1, 0};
+    return;
+  }
+  Touched& touched = touched_[index];
+  touched.repeats += (touched.words & words) != 0 ? 1 : 0;
+  touched.words |= words;
+  ++touched.lanes;
+}
+
+Footprint Coalescer::flush(unsigned lane_bytes, std::vector<LineAccess>& lines) {
+  Footprint footprint;
+  BankLoad banks;
+  std::array<unsigned, kTagBanks> lookups{};
+  for (unsigned index = 0; index < count_; ++index) {
+    const Touched& touched = touched_[index];
+    const SectorMask sectors = sectors_with_any(touched.words);
+    const unsigned count = count_sectors(sectors);
+    // Narrow lanes share words, so only their number tells whether they cover the sectors.
+    const unsigned bytes = (lane_bytes < kWordBytes ? touched.lanes : touched.lanes - touched.repeats) * lane_bytes;
+    const bool narrow_gaps = lane_bytes < kWordBytes && bytes < count * kSectorBytes;
+    const auto partial = static_cast<SectorMask>(narrow_gaps ? sectors : sectors & sectors_with_any(~touched.words));
+    const unsigned whole_bytes = std::min(bytes, (count - count_sectors(partial)) * kSectorBytes);
+    lines.push_back({touched.line, sectors, partial, static_cast<std::uint16_t>(bytes - whole_bytes),
+                     static_cast<std::uint8_t>(touched.repeats)});
+    footprint.sectors += count;
+    ++lookups[tag_bank_of(touched.line)];
+    banks.add(static_cast<std::uint32_t>(touched.words << touched.line % kRowBytes / kWordBytes));
+    if (line_bytes_ > kRowBytes) banks.add(static_cast<std::uint32_t>(touched.words >> kWarpSize));
+  }
+  footprint.wavefronts = std::max(banks.highest(), std::ranges::max(lookups));
+  count_ = 0;
+  seen_ = {};
+  return footprint;
+}
+
+}  // namespace warpsim

@@ -1,0 +1,67 @@
+// An SM's connection to the memory system: its TLB, its finite queues and its two directions of the crossbar.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "models/core/port.h"
+#include "models/memory/tag_array.h"
+#include "models/memory/tlb.h"
+
+namespace warpsim {
+
+// A cache line's `ready` from here up is not a time: the reply is not known yet, and the rest numbers the request.
+inline constexpr Cycle kUnanswered = Cycle{1} << 43;
+
+class CrossbarPort {
+ public:
+  CrossbarPort(const Config& config, unsigned sm);
+
+  // The first cycle at which the queue for this kind has room; kNever until the window's requests are answered.
+  [[nodiscard]] Cycle room_at(RequestKind kind) const {
+    const Queue& queue = queues_[queue_of(kind)];
+    return queue.free_at[queue.next];
+  }
+  // Returns the request's number in this window. `fills` is the cache line that waits for the reply, if any.
+  std::uint32_t send(RequestKind kind, const LineAccess& access, Cycle now, Launch& launch, Counters& counters,
+                     CacheLine* fills = nullptr);
+
+  // The memory system answers these between windows.
+  [[nodiscard]] std::span<Request> requests() { return requests_; }
+  [[nodiscard]] bool has_requests() const { return !requests_.empty(); }
+  [[nodiscard]] Cycle reply_to(std::uint32_t request) const { return requests_[request].reply; }
+  // Gives the answers to the queues and cache lines. Replies can be read until `forget`.
+  void take_replies();
+  void forget();
+  [[nodiscard]] Cycle writes_done() const { return writes_done_; }
+  [[nodiscard]] bool needs_translation() const { return needs_translation_; }
+  // Each miss in flight holds a cache line, so a small L1 shortens the miss queue. The queue must be idle.
+  void limit_misses(std::size_t lines);
+
+ private:
+  // Entries are taken and freed in order, so a slow reply holds up those behind it.
+  struct Queue {
+    std::vector<Cycle> free_at;
+    std::size_t next = 0;
+  };
+  struct Waiting {
+    Cycle* entry;
+    CacheLine* line;
+  };
+
+  static unsigned queue_of(RequestKind kind) { return kind == RequestKind::read ? 0 : 1; }
+
+  std::uint16_t sm_;
+  SmTlb tlb_;
+  std::array<Queue, 2> queues_;
+  Port to_l2_, from_l2_;
+  std::size_t miss_queue_;
+  Ticks out_flit_ticks_, in_flit_ticks_;
+  std::vector<Request> requests_;
+  std::vector<Waiting> waiting_;  // beside requests_
+  Cycle writes_done_ = 0;
+  bool needs_translation_ = false;
+};
+
+}  // namespace warpsim

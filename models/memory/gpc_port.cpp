@@ -1,0 +1,55 @@
+#include "models/memory/gpc_port.h"
+
+#include "models/core/arithmetic.h"
+
+namespace warpsim {
+namespace {
+
+// clang-format off
+const Param<double> kReadWidth{{.key = "crossbar.gpc_read_bytes_per_cycle", .fallback = 512, .min = 0.1, .max = 1e6,
+    .unit = Unit::bytes_per_cycle, .doc = "Data that the SMs of one GPC can receive from L2 together."}};
+const Param<double> kWriteWidth{{.key = "crossbar.gpc_write_bytes_per_cycle", .fallback = 352, .min = 0.1, .max = 1e6,
+    .unit = Unit::bytes_per_cycle, .doc = "Data that the SMs of one GPC can send to L2 together."}};
+const Param<unsigned> kFanOut{{.key = "crossbar.multicast_readers", .fallback = 1, .min = 1, .max = 255,
+    .doc = "SMs of one GPC that one reply can serve. 1 turns multicast off."}};
+const Param<unsigned> kMergeCycles{{.key = "crossbar.multicast_cycles", .fallback = 100, .min = 0, .max = 100000,
+    .unit = Unit::cycles, .doc = "How long after a read has left the GPC another can still share its reply."}};
+// clang-format on
+
+const Counter kMulticast{{"crossbar.multicast_sectors", "sectors", "Sectors that shared another SM's reply."}};
+const Counter kOutBusy{{"crossbar.gpc_out_busy", "1/1024 cycles", "Time that the GPCs' ports to L2 were busy."}};
+const Counter kInBusy{{"crossbar.gpc_in_busy", "1/1024 cycles", "Time that the GPCs' ports from L2 were busy."}};
+
+}  // namespace
+
+GpcPort::GpcPort(const Config& config)
+    : out_flit_ticks_(to_ticks(kSectorBytes / config[kWriteWidth])),
+      in_flit_ticks_(to_ticks(kSectorBytes / config[kReadWidth])),
+      fan_out_(config[kFanOut]),
+      merge_cycles_(config[kMergeCycles]) {}
+
+void GpcPort::pass(Request& request, Counters& counters) {
+  RecentRead* recent = nullptr;
+  if (fan_out_ > 1 && request.kind == RequestKind::read) {
+    recent = &reads_[scramble(request.access.line) % reads_.size()];
+    if (recent->line == request.access.line && (request.access.sectors & ~recent->sectors) == 0 &&
+        recent->readers < fan_out_ && request.sent <= recent->leaves + merge_cycles_) {
+      ++recent->readers;
+      request.multicast = true;
+      request.reply = std::max(request.reply, recent->leaves);
+      counters[kMulticast] += request.flits_in();
+      return;
+    }
+  }
+  if (const Ticks out = request.flits_out() * out_flit_ticks_; out != 0) {
+    request.reply = std::max(request.reply, to_l2_.reserve(request.sent, out));
+    counters[kOutBusy] += out;
+  }
+  if (const Ticks in = request.flits_in() * in_flit_ticks_; in != 0) {
+    request.reply = std::max(request.reply, from_l2_.reserve(request.sent, in));
+    counters[kInBusy] += in;
+  }
+  if (recent != nullptr) *recent = {request.access.line, request.reply, request.access.sectors, 1};
+}
+
+}  // namespace warpsim

@@ -1,0 +1,34 @@
+// The crossbar port that the SMs of one GPC share. It sends one reply to several SMs that read the same line.
+#pragma once
+
+#include <array>
+
+#include "models/core/config.h"
+#include "models/core/port.h"
+#include "models/memory/request.h"
+
+namespace warpsim {
+
+class GpcPort {
+ public:
+  explicit GpcPort(const Config& config);
+
+  // Delays the request by its wait here. Calls must come in order of Request::sent.
+  void pass(Request& request, Counters& counters);
+
+ private:
+  struct RecentRead {
+    Address line = 0;
+    Cycle leaves = 0;
+    SectorMask sectors = 0;
+    std::uint8_t readers = 0;
+  };
+
+  Ticks out_flit_ticks_, in_flit_ticks_;
+  unsigned fan_out_;
+  Cycle merge_cycles_;
+  Port to_l2_, from_l2_;
+  std::array<RecentRead, 1024> reads_{};  // by a hash of the line
+};
+
+}  // namespace warpsim

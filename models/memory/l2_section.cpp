@@ -1,0 +1,309 @@
+#include "models/memory/l2_section.h"
+
+#include <fmt/format.h>
+
+#include "models/memory/parameters.h"
+
+namespace warpsim {
+namespace {
+
+// clang-format off
+const Param<unsigned> kWays{{.key = "l2.ways", .fallback = 16, .min = 1, .max = kMaxWays, .doc = "L2 associativity."}};
+const Param<std::string> kReplacement{{.key = "l2.replacement", .fallback = "lru",
+    .choices = names_of<ReplacementPolicy>, .doc = "L2 replacement policy."}};
+const Param<double> kReadWidth{{.key = "l2.read_bytes_per_cycle", .fallback = 48, .min = 0.1, .max = 4096,
+    .unit = Unit::bytes_per_cycle, .doc = "Data that a slice reads in an L2 cycle. It takes one request a cycle."}};
+const Param<double> kWriteWidth{{.key = "l2.write_bytes_per_cycle", .fallback = 32, .min = 0.1, .max = 4096,
+    .unit = Unit::bytes_per_cycle, .doc = "Data that a slice writes in an L2 cycle."}};
+const Param<double> kAtomicCycles{{.key = "l2.atomic_cycles", .fallback = 2, .min = 0, .max = 10000,
+    .doc = "L2 cycles that a slice's atomic unit takes for a sector, and again for each lane that repeats a word."}};
+const Param<double> kFloatRepeatCycles{{.key = "l2.float_atomic_cycles", .fallback = 3, .min = 0, .max = 10000,
+    .doc = "L2 cycles for each lane that repeats a word, when the atomic is floating-point."}};
+const Param<double> kWriteCycles{{.key = "l2.write_cycles", .fallback = 0, .min = 0, .max = 10000,
+    .doc = "L2 cycles that a write holds a slice, besides its data."}};
+const Param<double> kPartialCycles{{.key = "l2.partial_write_cycles", .fallback = 0.25, .min = 0, .max = 10000,
+    .doc = "Further L2 cycles for each sector that is only partly written."}};
+const Param<unsigned> kLinkLatency{{.key = "l2.link_latency", .fallback = 0, .min = 0, .max = 100000,
+    .unit = Unit::cycles, .doc = "Added by the round trip to another partition."}};
+const Param<double> kLinkWidth{{.key = "l2.link_bytes_per_cycle", .fallback = 32, .min = 0.1, .max = 4096,
+    .unit = Unit::bytes_per_cycle, .doc = "Data that a slice exchanges with other partitions in an L2 cycle."}};
+const Param<std::uint32_t> kFetchBytes{{.key = "l2.fetch_bytes", .fallback = 64, .min = 32, .max = 256,
+    .unit = Unit::bytes, .power_of_two = true, .doc = "The least that a miss reads from DRAM, up to a line."}};
+const Param<unsigned> kPartialLines{{.key = "l2.partial_lines", .fallback = 400, .min = 0, .max = 1 << 20,
+    .doc = "Lines with partly written sectors that a slice tracks. Beyond that, the oldest is merged with DRAM."}};
+const Param<double> kWriteBuffer{{.key = "dram.write_buffer_ns", .fallback = 200, .min = 0, .max = 100000,
+    .unit = Unit::nanoseconds, .doc = "How long a write-back may queue before it holds up the access that caused it."}};
+const Param<bool> kIdeal{{.key = "l2.ideal", .doc = "For limit studies: every access hits in the near partition."}};
+
+const Counter kReadSectors{{"l2.read_sectors", "sectors", "Sectors that L1 caches read from L2.",
+    "lts__t_sectors_srcunit_tex_op_read.sum"}};
+const Counter kReadHits{{"l2.read_hits", "sectors", "Of those, the ones present or on their way in the near partition.",
+    "lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum"}};
+const Counter kReadMisses{{"l2.read_misses", "sectors", "Of those, the ones asked of DRAM or of another partition."}};
+const Counter kWriteSectors{{"l2.write_sectors", "sectors", "Sectors that stores wrote to L2.",
+    "lts__t_sectors_srcunit_tex_op_write.sum"}};
+const Counter kAtomicSectors{{"l2.atomic_sectors", "sectors", "Sectors that atomics and reductions updated."}};
+const Counter kLinkSectors{{"l2.link_sectors", "sectors", "Sectors that crossed between partitions.",
+    "lts__t_sectors_srcunit_ltcfabric.sum"}};
+const Counter kBusy{{"l2.busy", "1/1024 cycles", "Time that the slices were busy."}};
+const Counter kAtomicWait{{"l2.atomic_wait_cycles", "cycles", "Time that requests queued for an atomic unit, summed."}};
+const Counter kAtomicBusy{{"l2.atomic_busy", "1/1024 cycles", "Time that the slices' atomic units were busy."}};
+// clang-format on
+
+std::uint64_t sets_per_slice(const Config& config) {
+  return config[kL2Size] / config[kL2Slices] / config[kL2LineBytes] / config[kWays];
+}
+
+const ConfigRule kSlicesHoldASet{[](const Config& config) -> std::string {
+  if (sets_per_slice(config) > 0) return {};
+  return fmt::format(
+      "l2.size is {} bytes, less than one set in each slice; raise it to l2.slices x l2.ways x "
+      "l2.line_bytes = {}",
+      config[kL2Size], config[kL2Slices] * config[kWays] * config[kL2LineBytes]);
+}};
+
+Ticks l2_ticks(const Config& config, double l2_cycles) {
+  return to_ticks(l2_cycles * config[kSmClock] / config[kL2Clock]);
+}
+
+// Notes that `sectors` arrive at `ready`.
+void fill(CacheLine& line, unsigned sectors, Cycle now, Cycle ready) {
+  line.set_filling((line.ready > now ? line.filling : 0U) | sectors);
+  line.set_valid(line.valid | sectors);
+  line.set_ready(std::max<Cycle>(line.ready, ready));
+}
+
+Cycle arrival(const CacheLine& line, unsigned sectors) { return (line.filling & sectors) != 0 ? Cycle{line.ready} : 0; }
+
+}  // namespace
+
+L2Section::L2Section(const Config& config, const AddressMap& map, unsigned number)
+    : map_(map),
+      ideal_(config[kIdeal]),
+      partitions_(config[kL2Partitions]),
+      line_shift_(lowest_bit(config[kL2LineBytes])),
+      request_sectors_(config[kL1LineBytes] / kSectorBytes),
+      fetch_sectors_(std::min(config[kFetchBytes], config[kL2LineBytes]) / kSectorBytes),
+      partial_line_limit_(config[kPartialLines]),
+      hit_latency_(config[kL2Latency]),
+      link_latency_(config[kLinkLatency]),
+      write_buffer_(to_cycles(config[kWriteBuffer] * config[kSmClock] / 1000)),
+      request_ticks_(l2_ticks(config, 1)),
+      read_sector_ticks_(l2_ticks(config, kSectorBytes / config[kReadWidth])),
+      write_ticks_(l2_ticks(config, config[kWriteCycles])),
+      write_sector_ticks_(l2_ticks(config, kSectorBytes / config[kWriteWidth])),
+      partial_ticks_(l2_ticks(config, config[kPartialCycles])),
+      link_sector_ticks_(l2_ticks(config, kSectorBytes / config[kLinkWidth])),
+      atomic_ticks_(l2_ticks(config, config[kAtomicCycles])),
+      float_repeat_ticks_(l2_ticks(config, config[kFloatRepeatCycles])) {
+  for (unsigned channel = 0; channel < map.channels_per_section(); ++channel) {
+    channels_.emplace_back(config, number * map.channels_per_section() + channel);
+  }
+  // dram.latency is a mean, so it includes a share of the link's latency and of the waits for refresh.
+  const Cycle beyond_l2 =
+      to_cycles(static_cast<double>(config[kDramLatency] - hit_latency_) - channels_.front().mean_refresh_delay());
+  link_latency_ = partitions_ > 1 ? std::min(link_latency_, beyond_l2 * partitions_ / (partitions_ - 1)) : 0;
+  dram_increment_ = beyond_l2 - link_latency_ * (partitions_ - 1) / partitions_;
+  const auto sets = static_cast<unsigned>(sets_per_slice(config));
+  slices_.reserve(std::size_t{partitions_} * map.slices_per_side());
+  while (slices_.size() < std::size_t{partitions_} * map.slices_per_side()) {
+    slices_.push_back({TagArray(config, config[kReplacement], sets, config[kWays])});
+  }
+}
+
+Cycle L2Section::serve(const Request& request, const Location& location, unsigned partition, Counters& counters) {
+  const unsigned line_sectors = 1U << (line_shift_ - kSectorShift);
+  const unsigned line_mask = (1U << line_sectors) - 1;
+  Cycle start = request.reply;
+  for (unsigned first = 0; first < request_sectors_; first += line_sectors) {
+    const unsigned sectors = request.access.sectors >> first & line_mask;
+    if (sectors == 0) continue;
+    const Address offset = Address{first} * kSectorBytes;
+    const Address line = (request.access.line + offset) >> line_shift_ << line_shift_;
+    const auto shift = static_cast<unsigned>((request.access.line + offset - line) / kSectorBytes);
+    Piece piece{line, location, 0, sectors << shift, request.sent, counters};
+    piece.location.in_channel += offset;
+    piece.set = slices_.front().tags.set_of((location.in_slice + offset) >> line_shift_);
+    const unsigned partial = (request.access.partial >> first & line_mask) << shift;
+    start = std::max(start, serve_piece(request, piece, partial, partition));
+  }
+  return start + hit_latency_;
+}
+
+Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition) {
+  switch (request.kind) {
+    case RequestKind::read:
+    case RequestKind::fetch:
+      return read(piece, request, partition);
+    case RequestKind::write: {
+      const unsigned all_partial = std::max(count_sectors(request.access.partial), 1U);
+      const unsigned bytes = partial == 0 ? 0 : request.access.partial_bytes * count_sectors(partial) / all_partial;
+      return write(piece, partial, bytes, partition);
+    }
+    default:
+      return update(piece, request.access, partition);
+  }
+}
+
+Cycle L2Section::read(const Piece& piece, const Request& request, unsigned partition) {
+  Slice& near = slice_of(piece.location, partition);
+  const Cycle start = request.multicast ? std::max(piece.now, near.port.free_at())
+                                        : use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_);
+  CacheLine* line = ideal_ ? nullptr : near.tags.find(piece.set, piece.line);
+  const unsigned missing = ideal_ ? 0 : piece.sectors & ~(line != nullptr ? line->valid : 0U);
+  if (request.kind == RequestKind::read && !request.multicast) {
+    piece.counters[kReadSectors] += count_sectors(piece.sectors);
+    piece.counters[kReadMisses] += count_sectors(missing);
+    piece.counters[kReadHits] += count_sectors(piece.sectors & ~missing);
+  }
+  if (missing == 0) return ideal_ ? start : std::max(start, arrival(*line, piece.sectors));
+  if (partition == piece.location.home) return std::max(start, read_home(piece, piece.sectors));
+
+  Cycle ready = std::max(
+      cross_link(piece, partition, missing),
+      use_port(slice_of(piece.location, piece.location.home), piece, count_sectors(missing) * read_sector_ticks_));
+  ready = std::max(ready, read_home(piece, missing)) + link_latency_;
+  if (line == nullptr) line = &line_for(near, piece, ready);
+  fill(*line, missing, piece.now, ready);
+  return std::max(start, ready);
+}
+
+Cycle L2Section::read_home(const Piece& piece, unsigned sectors) {
+  Cycle ready = piece.now;
+  CacheLine& line = line_for(slice_of(piece.location, piece.location.home), piece, ready);
+  unsigned missing = sectors & ~line.valid;
+  if (missing == 0) return std::max(ready, arrival(line, sectors));
+
+  const unsigned group = (1U << fetch_sectors_) - 1;
+  for (unsigned first = 0; missing >> first != 0; first += fetch_sectors_) {
+    if ((missing >> first & group) != 0) missing |= group << first & ~line.valid;
+  }
+  DramChannel& channel = channels_[piece.location.channel];
+  ready = std::max(ready, channel.read(piece.location.in_channel, count_sectors(missing), piece.now, piece.counters));
+  ready += dram_increment_;
+  fill(line, missing, piece.now, ready);
+  return ready;
+}
+
+Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_bytes, unsigned partition) {
+  piece.counters[kWriteSectors] += count_sectors(piece.sectors);
+  Cycle done = reach_home(piece, partial, partition);
+  if (ideal_) return done;
+  if (const unsigned whole = piece.sectors & ~partial; whole != 0 && partition != piece.location.home) {
+    CacheLine& copy = line_for(slice_of(piece.location, partition), piece, done);
+    copy.set_valid(copy.valid | whole);
+  }
+  Slice& home = slice_of(piece.location, piece.location.home);
+  CacheLine& line = line_for(home, piece, done);
+  const bool was_partial = (line.dirty & ~line.valid) != 0;
+  line.set_dirty(line.dirty | piece.sectors);
+  line.set_valid(line.valid | (piece.sectors & ~partial));
+  if (const unsigned incomplete = line.dirty & ~line.valid; (incomplete & partial) != 0) {
+    const std::uint64_t written = (was_partial ? line.written : 0U) + partial_bytes;
+    line.written = written & 0xfffU;
+    if (written >= count_sectors(incomplete) * kSectorBytes) line.set_valid(line.valid | incomplete);
+    if (!was_partial) done = std::max(done, note_partial(home, piece));
+  }
+  return done + (partition != piece.location.home ? link_latency_ : 0);
+}
+
+Cycle L2Section::update(const Piece& piece, const LineAccess& access, unsigned partition) {
+  const unsigned sectors = count_sectors(piece.sectors);
+  piece.counters[kAtomicSectors] += sectors;
+  Slice& home = slice_of(piece.location, piece.location.home);
+  const Ticks length =
+      sectors * atomic_ticks_ + access.repeats * (access.floating ? float_repeat_ticks_ : atomic_ticks_);
+  piece.counters[kAtomicBusy] += length;
+  const Cycle start = home.atomics.reserve(piece.now, length);
+  piece.counters[kAtomicWait] += start - piece.now;
+  Cycle done = std::max(reach_home(piece, 0, partition), start);
+  if (ideal_) return done;
+  done = std::max(done, read_home(piece, piece.sectors));
+  CacheLine& line = *home.tags.peek(piece.set, piece.line);
+  line.set_dirty(line.dirty | piece.sectors);
+  return done + (partition != piece.location.home ? link_latency_ : 0);
+}
+
+// Carries new data through the near slice to the home one. Copies in other partitions become stale.
+Cycle L2Section::reach_home(const Piece& piece, unsigned partial, unsigned partition) {
+  const unsigned home = ideal_ ? partition : piece.location.home;
+  const Ticks length =
+      write_ticks_ + count_sectors(piece.sectors) * write_sector_ticks_ + count_sectors(partial) * partial_ticks_;
+  Cycle start = use_port(slice_of(piece.location, partition), piece, length);
+  if (partition != home) {
+    start = std::max(
+        {start, cross_link(piece, partition, piece.sectors), use_port(slice_of(piece.location, home), piece, length)});
+  }
+  for (unsigned other = 0; other < partitions_; ++other) {
+    if (other == home || other == partition) continue;
+    if (CacheLine* copy = slice_of(piece.location, other).tags.peek(piece.set, piece.line)) {
+      copy->set_valid(copy->valid & ~piece.sectors);
+    }
+  }
+  return start;
+}
+
+Cycle L2Section::use_port(Slice& slice, const Piece& piece, Ticks length) const {
+  length = std::max(request_ticks_, length);
+  piece.counters[kBusy] += length;
+  return slice.port.reserve(piece.now, length);
+}
+
+Cycle L2Section::cross_link(const Piece& piece, unsigned partition, unsigned sectors) {
+  piece.counters[kLinkSectors] += count_sectors(sectors);
+  return slice_of(piece.location, partition).link.reserve(piece.now, count_sectors(sectors) * link_sector_ticks_);
+}
+
+// Finds or adds the piece's line. `room` is raised to when a dirty victim has left.
+CacheLine& L2Section::line_for(Slice& slice, const Piece& piece, Cycle& room) {
+  if (CacheLine* found = slice.tags.find(piece.set, piece.line)) return *found;
+  CacheLine evicted;
+  CacheLine& line = *slice.tags.insert(piece.set, piece.line, piece.counters, evicted);
+  if (evicted.dirty != 0) room = std::max(room, write_back(evicted, piece.now, piece.counters));
+  return line;
+}
+
+// Returns when DRAM's write buffer has taken the line.
+Cycle L2Section::write_back(CacheLine& line, Cycle now, Counters& counters) {
+  const Location location = map_.locate(line.address());
+  DramChannel& channel = channels_[location.channel];
+  // Error correction covers whole sectors, so a partly written one is read first.
+  if (const unsigned incomplete = line.dirty & ~line.valid; incomplete != 0) {
+    channel.read(location.in_channel, count_sectors(incomplete), now, counters);
+  }
+  const Cycle start = channel.write(location.in_channel, count_sectors(line.dirty), now, counters);
+  line.set_valid(line.valid | line.dirty);
+  line.dirty = 0;
+  return std::max(start, now + write_buffer_) - write_buffer_;
+}
+
+Cycle L2Section::note_partial(Slice& slice, const Piece& piece) {
+  slice.partial_lines.push_back(piece.line);
+  if (slice.partial_lines.size() <= partial_line_limit_) return 0;
+  const Address oldest = slice.partial_lines.front();
+  slice.partial_lines.pop_front();
+  CacheLine* line = slice.tags.peek(slice.tags.set_of(map_.locate(oldest).in_slice >> line_shift_), oldest);
+  const bool still_partial = line != nullptr && (line->dirty & ~line->valid) != 0;
+  return still_partial ? write_back(*line, piece.now, piece.counters) : 0;
+}
+
+void L2Section::preload(Address line, const Location& location, Counters& counters) {
+  const unsigned set = slices_.front().tags.set_of(location.in_slice >> line_shift_);
+  for (unsigned partition = 0; partition < partitions_; ++partition) {
+    TagArray& tags = slice_of(location, partition).tags;
+    if (const CacheLine* stale = tags.peek(set, line)) tags.erase(set, stale);
+  }
+  CacheLine evicted;
+  slice_of(location, location.home)
+      .tags.insert(set, line, counters, evicted)
+      ->set_valid((1U << (1U << (line_shift_ - kSectorShift))) - 1);
+}
+
+void L2Section::clear() {
+  for (Slice& slice : slices_) {
+    slice.tags.clear();
+    slice.partial_lines.clear();
+  }
+}
+
+}  // namespace warpsim

@@ -1,0 +1,67 @@
+// The L2 slices, in every partition, that hold one share of the addresses, and the DRAM channels behind them.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "models/memory/address_map.h"
+#include "models/memory/dram_channel.h"
+#include "models/memory/tag_array.h"
+
+namespace warpsim {
+
+// Every resource on a request's path is reserved as of the cycle at which the SM sent it, which keeps each queue in
+// order. The request is delayed by the longest of its waits.
+class alignas(64) L2Section {
+ public:
+  L2Section(const Config& config, const AddressMap& map, unsigned number);
+
+  // Returns when the reply reaches the SM. Calls must come in order of Request::sent.
+  Cycle serve(const Request& request, const Location& location, unsigned partition, Counters& counters);
+  // Puts a whole line in its home slice without taking any time.
+  void preload(Address line, const Location& location, Counters& counters);
+  void clear();
+
+ private:
+  struct Slice {
+    TagArray tags;
+    Port port, link, atomics;
+    std::deque<Address> partial_lines;  // oldest first
+  };
+  // The part of a request that lies in one L2 line.
+  struct Piece {
+    Address line;
+    Location location;
+    unsigned set;
+    unsigned sectors;
+    Cycle now;
+    Counters& counters;
+  };
+
+  Slice& slice_of(const Location& location, unsigned partition) {
+    return slices_[partition * map_.slices_per_side() + location.slice];
+  }
+  Cycle serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition);
+  Cycle read(const Piece& piece, const Request& request, unsigned partition);
+  Cycle read_home(const Piece& piece, unsigned sectors);
+  Cycle write(const Piece& piece, unsigned partial, unsigned partial_bytes, unsigned partition);
+  Cycle update(const Piece& piece, const LineAccess& access, unsigned partition);
+  Cycle reach_home(const Piece& piece, unsigned partial, unsigned partition);
+  Cycle use_port(Slice& slice, const Piece& piece, Ticks length) const;
+  Cycle cross_link(const Piece& piece, unsigned partition, unsigned sectors);
+  CacheLine& line_for(Slice& slice, const Piece& piece, Cycle& room);
+  Cycle write_back(CacheLine& line, Cycle now, Counters& counters);
+  Cycle note_partial(Slice& slice, const Piece& piece);
+
+  const AddressMap& map_;
+  bool ideal_;
+  unsigned partitions_, line_shift_, request_sectors_, fetch_sectors_;
+  std::size_t partial_line_limit_;
+  Cycle hit_latency_, link_latency_, dram_increment_, write_buffer_;
+  Ticks request_ticks_, read_sector_ticks_, write_ticks_, write_sector_ticks_, partial_ticks_, link_sector_ticks_;
+  Ticks atomic_ticks_, float_repeat_ticks_;
+  std::vector<Slice> slices_;
+  std::vector<DramChannel> channels_;
+};
+
+}  // namespace warpsim

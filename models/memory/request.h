@@ -1,0 +1,61 @@
+// What an SM asks of the memory system.
+#pragma once
+
+#include <cstdint>
+
+#include "models/core/launch.h"
+
+namespace warpsim {
+
+inline constexpr unsigned kSectorBytes = 32;
+inline constexpr unsigned kSectorShift = 5;
+using SectorMask = std::uint8_t;
+
+constexpr unsigned count_sectors(unsigned sectors) {
+  constexpr std::uint64_t kBitsInNibble = 0x4332322132212110;
+  return static_cast<unsigned>((kBitsInNibble >> (sectors & 15) * 4 & 15) + (kBitsInNibble >> (sectors >> 4) * 4 & 15));
+}
+
+// The part of a warp's access that falls in one L1 line.
+struct LineAccess {
+  Address line = 0;  // of its first byte
+  SectorMask sectors = 0;
+  SectorMask partial = 0;           // sectors of which only some bytes are written
+  std::uint16_t partial_bytes = 0;  // written in those
+  std::uint8_t repeats = 0;         // lanes that name a word which an earlier lane named
+  bool floating = false;            // an atomic on floating-point numbers
+};
+
+enum class RequestKind : std::uint8_t { read, write, atomic, reduction, fetch };  // fetch: instructions and constants
+
+constexpr bool carries_data(RequestKind kind) { return kind != RequestKind::read && kind != RequestKind::fetch; }
+constexpr bool returns_data(RequestKind kind) { return kind != RequestKind::write && kind != RequestKind::reduction; }
+
+enum class Translation : std::uint8_t {
+  hit,
+  miss,    // in the SM's TLB
+  recent,  // a hit on an entry whose page walk may not have ended
+};
+
+struct Request {
+  LineAccess access;
+  Launch* launch = nullptr;
+  Cycle sent = 0;
+  // When the request leaves the SM's crossbar port; once served, when its data or acknowledgement can be used.
+  Cycle reply = 0;
+  std::uint16_t sm = 0;
+  RequestKind kind = RequestKind::read;
+  Translation translation = Translation::hit;
+  bool multicast = false;  // shares the reply to another SM's request
+  std::uint32_t walk = 0;  // cycles spent on translation
+
+  // Pieces of 32 bytes on the way to L2. Byte masks and atomic opcodes take one of their own.
+  [[nodiscard]] unsigned flits_out() const {
+    if (!carries_data(kind)) return 0;
+    const bool header = kind == RequestKind::write ? access.partial != 0 : kind == RequestKind::atomic;
+    return count_sectors(access.sectors) + (header ? 1 : 0);
+  }
+  [[nodiscard]] unsigned flits_in() const { return returns_data(kind) ? count_sectors(access.sectors) : 0; }
+};
+
+}  // namespace warpsim

@@ -1,0 +1,97 @@
+// The in-order queue from the sub-cores through L1 to the crossbar, for global, local and texture memory.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "models/memory/l1_cache.h"
+#include "models/sm/parameters.h"
+
+namespace warpsim {
+
+// Who waits for a memory operation, and for what.
+struct Ticket {
+  enum class Kind : std::uint8_t { drain, registers, copy_group, bulk_group, signal, fence };
+
+  Kind kind = Kind::drain;
+  std::uint8_t width = 0;
+  std::uint16_t warp = 0;
+  Reg result = kNoReg, second_result = kNoReg;
+  std::uint32_t ranks = 0;
+  std::uint64_t key = 0;  // a group's number, or a signal's key
+};
+
+struct Completion {
+  Ticket ticket;
+  Cycle cycle;
+};
+
+class GlobalPath {
+ public:
+  enum class Action : std::uint8_t { load, load_from_l2, store, store_to_l2, atomic, reduction, fence };
+  struct Entry {
+    Ticket ticket;
+    Launch* launch = nullptr;
+    Action action = Action::load;
+    bool local = false;
+    bool counted = true;  // as a load or store of the L1 counters
+    std::uint8_t sub_core = 0;
+    std::uint32_t pc = 0;
+    std::uint32_t wavefronts = 0;
+    std::uint32_t extra_latency = 0;
+    std::uint32_t lines = 0;  // how many of `lines()`'s last elements are this entry's
+    Cycle done = 0;
+  };
+
+  GlobalPath(const Config& config, unsigned sm, Port& data_port);
+
+  // Append an entry's lines here before pushing it.
+  std::vector<LineAccess>& lines() { return lines_; }
+  void push(const Entry& entry, Cycle now);
+  [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
+  // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
+  void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);
+
+  // When `advance` has something to do; kNever if the queue is empty or waits for the window's replies.
+  [[nodiscard]] Cycle next_cycle() const { return next_cycle_; }
+  // Serves the oldest entry as far as the miss queues let it. Returns its sub-core if it left the queue, or -1.
+  int advance(Cycle now, unsigned thread);
+  [[nodiscard]] bool expects_replies() const { return port_.has_requests() || !waiters_.empty(); }
+  void take_replies(Cycle now);
+
+  // Filled by `advance` and `take_replies`; the caller empties it.
+  std::vector<Completion>& completions() { return completions_; }
+  CrossbarPort& port() { return port_; }
+  L1Cache& cache() { return cache_; }
+
+ private:
+  struct Waiter {
+    Ticket ticket;
+    Cycle done;
+    std::uint32_t needs_end;  // its requests run in needs_ from the previous waiter's end to here
+    std::uint32_t extra_latency;
+  };
+
+  bool serve_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters);
+  bool load_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters);
+  void retire(const Entry& entry);
+
+  CrossbarPort port_;
+  L1Cache cache_;
+  Port& data_port_;
+  Cycle hit_latency_;
+  std::vector<Entry> entries_;
+  std::vector<LineAccess> lines_;
+  std::size_t head_ = 0, head_line_ = 0;
+  bool head_started_ = false;
+  std::array<unsigned, kMaxSubCores> queued_{};
+  Cycle next_cycle_ = kNever, tags_free_ = 0;
+  std::vector<std::uint32_t> head_needs_, needs_;  // numbers of unanswered requests
+  std::vector<Waiter> waiters_;
+  std::vector<Completion> completions_;
+};
+
+// Each further pass through the L1 or shared-memory data banks delays the result by this much.
+inline constexpr Cycle kCyclesPerWavefront = 2;
+
+}  // namespace warpsim

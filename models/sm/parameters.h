@@ -1,0 +1,13 @@
+// Parameters that several parts of an SM, or the device around it, read.
+#pragma once
+
+#include "models/core/config.h"
+
+namespace warpsim {
+
+inline constexpr unsigned kMaxSubCores = 8;
+inline constexpr unsigned kMaxWarpsPerSubCore = 32;
+
+extern const Param<unsigned> kSubCores, kMaxWarps, kClusterBlocks;
+
+}  // namespace warpsim

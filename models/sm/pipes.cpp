@@ -1,0 +1,167 @@
+#include "models/sm/pipes.h"
+
+#include <algorithm>
+
+#include "models/sm/parameters.h"
+
+namespace warpsim {
+namespace {
+
+Param<unsigned> lanes(std::string_view key, unsigned fallback, std::string_view doc) {
+  return Param<unsigned>({.key = key, .fallback = fallback, .min = 1, .max = 4096, .doc = doc});
+}
+
+Param<unsigned> cycles(std::string_view key, unsigned fallback, double least, std::string_view doc) {
+  return Param<unsigned>(
+      {.key = key, .fallback = fallback, .min = least, .max = 10000, .unit = Unit::cycles, .doc = doc});
+}
+
+// clang-format off
+const auto kFp32Lanes = lanes("fp32.lanes", 64, "FP32 lanes per SM. A warp holds its sub-core's share for whole cycles.");
+const auto kIntLanes = lanes("int32.lanes", 64, "INT32 lanes per SM. They also compare, select, move and permute.");
+const auto kMultiplyLanes = lanes("int32.multiply_lanes", 64, "Lanes of the FP32 pipe that multiply integers, per SM.");
+const auto kFp16Lanes = lanes("fp16.lanes", 64, "Lanes per SM that each work on a pair of FP16 numbers.");
+const auto kFp64Lanes = lanes("fp64.lanes", 32, "FP64 lanes per SM.");
+const auto kSpecialLanes = lanes("special.lanes", 16, "Lanes per SM for special functions, bit counts and conversions.");
+const auto kMemoryLanes = lanes("lsu.lanes", 32, "Load/store lanes per SM.");
+const auto kFp32Latency = cycles("fp32.latency", 4, 1, "Dependent-issue latency of FP32 add, multiply and FMA.");
+const auto kIntLatency = cycles("int32.latency", 4, 1, "Dependent-issue latency on the INT32 pipe.");
+const auto kMultiplyLatency = cycles("int32.multiply_latency", 5, 1, "Dependent-issue latency of integer multiply-add.");
+const auto kWideLatency = cycles("int32.wide_latency", 9, 1, "The same with a 64-bit product, which runs at half the rate.");
+const auto kFp16Latency = cycles("fp16.latency", 6, 1, "Dependent-issue latency of FP16 arithmetic.");
+const auto kFp64Latency = cycles("fp64.latency", 8, 1, "Dependent-issue latency of FP64 arithmetic.");
+const auto kSpecialLatency = cycles("special.latency", 18, 1, "Latency of special functions, bit counts and conversions.");
+const auto kUniformLatency = cycles("sm.uniform_latency", 4, 1, "Latency on the uniform datapath.");
+const auto kSystemLatency = cycles("sm.system_register_latency", 24, 1, "Latency of reading a thread or block index.");
+const auto kPredicateLatency = cycles("sm.predicate_latency", 13, 1, "From a comparison to a branch or guard that uses it.");
+const auto kCrossingCycles = cycles("sm.pipe_crossing_cycles", 0, 0, "Added when the INT32 and FP32 pipes feed each other.");
+const auto kBranchCycles = cycles("sm.branch_cycles", 6, 1, "From a branch that is not taken to the warp's next instruction.");
+const auto kJumpCycles = cycles("sm.taken_branch_cycles", 11, 1, "The same for a taken branch or a switch between diverged paths.");
+const auto kConvergeCycles = cycles("sm.converge_cycles", 2, 1, "The same for an instruction that reconverges lanes.");
+const Param<bool> kSeparateInt{{.key = "int32.separate_pipe", .fallback = true,
+    .doc = "Whether INT32 work has lanes of its own and issues beside FP32, as from Volta on."}};
+const Param<unsigned> kBanks{{.key = "registers.banks", .fallback = 2, .min = 1, .max = 8, .power_of_two = true,
+    .doc = "Register banks per sub-core. A register's number modulo this is its bank."}};
+const Param<unsigned> kBankPorts{{.key = "registers.bank_ports", .fallback = 2, .min = 1, .max = 4,
+    .doc = "Operands that one bank delivers to an instruction without an extra cycle."}};
+
+const Counter kWarpInstructions{{"warp_instructions", "instructions", "Machine-like instructions that warps issued.",
+    "smsp__inst_executed.sum"}};
+const Counter kThreadInstructions{{"thread_instructions", "instructions", "The same, counted once per active lane.",
+    "smsp__thread_inst_executed.sum"}};
+const Counter kFp32Lane{{"fp32.thread_instructions", "instructions", "FP32 adds, multiplies and FMAs, per active lane."}};
+const Counter kFp16Lane{{"fp16.thread_instructions", "instructions", "FP16 pair instructions, per active lane."}};
+const Counter kFp64Lane{{"fp64.thread_instructions", "instructions", "FP64 instructions, per active lane."}};
+const Counter kFp32Busy{{"fp32.busy_cycles", "sub-core cycles", "Time that the FMA pipes spent on FP32 work alone."}};
+
+struct PipeCounters {
+  Counter instructions, busy;
+};
+constexpr std::string_view kBusyMeaning = "Time that this pipe could take no other instruction.";
+PipeCounters pipe_counters(std::string_view instructions, std::string_view busy, std::string_view meaning,
+                           std::string_view ncu_name) {
+  return {Counter({instructions, "instructions", meaning, ncu_name}), Counter({busy, "sub-core cycles", kBusyMeaning})};
+}
+// In the order of Pipe. The tensor pipe's time depends on each op's size, so its unit counts that.
+const std::array kPipeCounters{
+    pipe_counters("pipe.alu.instructions", "pipe.alu.busy_cycles", "Issued to the INT32 pipe.", "sm__inst_executed_pipe_alu.sum"),
+    pipe_counters("pipe.fma.instructions", "pipe.fma.busy_cycles", "Issued to the FP32 pipe, integer multiplies included.", "sm__inst_executed_pipe_fma.sum"),
+    pipe_counters("pipe.fp16.instructions", "pipe.fp16.busy_cycles", "Issued to the FP16 pipe.", ""),
+    pipe_counters("pipe.fp64.instructions", "pipe.fp64.busy_cycles", "Issued to the FP64 pipe.", "sm__inst_executed_pipe_fp64.sum"),
+    pipe_counters("pipe.special.instructions", "pipe.special.busy_cycles", "Issued to the special-function pipe.", "sm__inst_executed_pipe_xu.sum"),
+    pipe_counters("pipe.uniform.instructions", "pipe.uniform.busy_cycles", "Issued to the uniform datapath.", ""),
+};
+const Counter kTensorInstructions{{"pipe.tensor.instructions", "instructions", "Issued to the tensor cores.",
+    "sm__inst_executed_pipe_tensor.sum"}};
+const Counter kBranchInstructions{{"pipe.branch.instructions", "instructions", "Branches, calls, exits and convergence."}};
+const Counter kMemoryInstructions{{"pipe.lsu.instructions", "instructions",
+    "Loads, stores, atomics, copies, shuffles and constant loads."}};
+// clang-format on
+
+const Counter* instructions_of(Pipe pipe) {
+  if (const auto index = static_cast<unsigned>(pipe); index < kPipeCounters.size()) {
+    return &kPipeCounters[index].instructions;
+  }
+  if (pipe == Pipe::none) return nullptr;
+  return pipe == Pipe::tensor   ? &kTensorInstructions
+         : pipe == Pipe::branch ? &kBranchInstructions
+                                : &kMemoryInstructions;
+}
+
+}  // namespace
+
+PipeTimings::PipeTimings(const Config& config)
+    : guard_delay(config[kPredicateLatency] - std::min(config[kPredicateLatency], config[kIntLatency])),
+      crossing_delay(config[kCrossingCycles]),
+      branch_cycles(config[kBranchCycles]),
+      jump_cycles(config[kJumpCycles]),
+      converge_cycles(config[kConvergeCycles]),
+      bank_mask_(config[kBanks] - 1),
+      bank_ports_(config[kBankPorts]) {
+  const auto interval = [&](const Param<unsigned>& width) {
+    return divide_up(kWarpSize * config[kSubCores], config[width]);
+  };
+  const auto set = [&](OpClass kind, const OpTiming& timing) { timings_[static_cast<unsigned>(kind)] = timing; };
+  using enum OpClass;
+  const Pipe int_pipe = config[kSeparateInt] ? Pipe::alu : Pipe::fma;
+  set(alu, {int_pipe, Producer::alu, true, config[kIntLatency], interval(kIntLanes)});
+  set(int_multiply, {Pipe::fma, Producer::fma, true, config[kMultiplyLatency], interval(kMultiplyLanes)});
+  set(int_multiply_wide, {Pipe::fma, Producer::other_fixed, true, config[kWideLatency], 2 * interval(kMultiplyLanes)});
+  set(fp32, {Pipe::fma, Producer::fma, true, config[kFp32Latency], interval(kFp32Lanes)});
+  set(fp16, {Pipe::fp16, Producer::other_fixed, true, config[kFp16Latency], interval(kFp16Lanes)});
+  set(fp64, {Pipe::fp64, Producer::other_fixed, true, config[kFp64Latency], interval(kFp64Lanes)});
+  for (const OpClass kind : {special, convert, convert_wide}) {
+    set(kind, {Pipe::special, Producer::short_scoreboard, true, config[kSpecialLatency], interval(kSpecialLanes)});
+  }
+  set(uniform, {Pipe::uniform, Producer::other_fixed, true, config[kUniformLatency], 1});
+  set(system_register, {Pipe::none, Producer::short_scoreboard, true, config[kSystemLatency], 1});
+  set(clock, {int_pipe, Producer::other_fixed, true, config[kIntLatency], interval(kIntLanes)});
+  set(nop, {.plain = true});
+  for (const OpClass kind : {tensor, tensor_async}) set(kind, {Pipe::tensor});
+  for (const OpClass kind : {branch, converge}) set(kind, {.pipe = Pipe::branch, .interval = 2});
+  // A load, store or atomic takes the shared pipe instead when its record says so.
+  for (const OpClass kind : {load, store, atomic, reduction, texture, async_copy, bulk_load, bulk_store}) {
+    set(kind, {.pipe = Pipe::global, .interval = interval(kMemoryLanes)});
+  }
+  for (const OpClass kind : {shuffle, match, warp_reduce, constant_load}) {
+    set(kind, {.pipe = Pipe::shared, .interval = interval(kMemoryLanes)});
+  }
+}
+
+unsigned PipeTimings::count_bank_conflicts(const Op& op) const {
+  std::uint32_t reads = 0;  // four bits a bank
+  unsigned most = 0;
+  for (unsigned index = 0; index < op.sources.size(); ++index) {
+    const Reg source = op.sources[index];
+    const bool repeated =
+        (index > 0 && source == op.sources[index - 1]) || (index > 1 && source == op.sources[index - 2]);
+    if (source < general_reg(0) || (op.reused >> index & 1) != 0 || repeated || op.extra_width[index] != 0) continue;
+    const unsigned shift = (source & bank_mask_) * 4;
+    reads += 1U << shift;
+    most = std::max(most, reads >> shift & 15);
+  }
+  return most <= bank_ports_ ? 0 : (most - 1) / bank_ports_;
+}
+
+void PipeTimings::count(std::span<const Site> sites, std::span<const SiteStats> stats, Counters& counters) const {
+  for (std::size_t index = 0; index < sites.size(); ++index) {
+    const SiteStats& site = stats[index];
+    const OpClass kind = sites[index].kind;
+    const OpTiming& timing = (*this)[kind];
+    counters[kWarpInstructions] += site.issued;
+    counters[kThreadInstructions] += site.lanes;
+    for (unsigned reason = 0; reason < kStallCount; ++reason) {
+      counters[counter_of(static_cast<Stall>(reason))] += site.stall_cycles[reason];
+    }
+    if (const Counter* instructions = instructions_of(timing.pipe)) counters[*instructions] += site.issued;
+    if (const auto pipe = static_cast<unsigned>(timing.pipe); pipe < kPipeCounters.size()) {
+      counters[kPipeCounters[pipe].busy] += site.issued * timing.interval;
+    }
+    if (kind == OpClass::fp32) counters[kFp32Busy] += site.issued * timing.interval;
+    if (kind == OpClass::fp32) counters[kFp32Lane] += site.lanes;
+    if (kind == OpClass::fp16) counters[kFp16Lane] += site.lanes;
+    if (kind == OpClass::fp64) counters[kFp64Lane] += site.lanes;
+  }
+}
+
+}  // namespace warpsim

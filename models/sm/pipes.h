@@ -1,0 +1,57 @@
+// A sub-core's pipes, and what each class of op costs on them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "models/core/config.h"
+#include "models/core/stall.h"
+#include "traces/stream/op.h"
+
+namespace warpsim {
+
+enum class Pipe : std::uint8_t { alu, fma, fp16, fp64, special, uniform, tensor, branch, shared, global, none };
+inline constexpr unsigned kPipeCount = static_cast<unsigned>(Pipe::none) + 1;
+
+constexpr Stall stall_when_busy(Pipe pipe) {
+  return pipe == Pipe::shared ? Stall::shared_queue : pipe == Pipe::global ? Stall::global_queue : Stall::math_pipe;
+}
+
+// What wrote a register, which decides how a wait for it is named and whether forwarding takes longer.
+enum class Producer : std::uint8_t { alu, fma, other_fixed, short_scoreboard, long_scoreboard };
+
+struct OpTiming {
+  Pipe pipe = Pipe::none;
+  Producer producer = Producer::other_fixed;
+  bool plain = false;          // needs only a pipe and a latency
+  std::uint32_t latency = 1;   // from issue until a dependent op can issue
+  std::uint32_t interval = 1;  // from issue until the pipe takes another op
+};
+
+class PipeTimings {
+ public:
+  explicit PipeTimings(const Config& config);
+
+  const OpTiming& operator[](OpClass kind) const { return timings_[static_cast<unsigned>(kind)]; }
+  // Cycles beyond the pipe's interval that reading the op's sources takes.
+  [[nodiscard]] unsigned bank_conflict_cycles(const Op& op) const {
+    return (op.sources[2] | op.sources[3]) != kNoReg || bank_ports_ == 1 ? count_bank_conflicts(op) : 0;
+  }
+  // Adds the counters that follow from how often each site issued.
+  void count(std::span<const Site> sites, std::span<const SiteStats> stats, Counters& counters) const;
+
+  std::uint32_t guard_delay;      // a predicate takes this much longer to reach a guard or branch than an operand
+  std::uint32_t crossing_delay;   // added between the ALU and FMA pipes
+  std::uint32_t branch_cycles;    // from a branch to the warp's next op
+  std::uint32_t jump_cycles;      // likewise if it was taken
+  std::uint32_t converge_cycles;  // likewise from a convergence op
+
+ private:
+  [[nodiscard]] unsigned count_bank_conflicts(const Op& op) const;
+
+  std::array<OpTiming, kOpClassCount> timings_;
+  unsigned bank_mask_, bank_ports_;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,102 @@
+#include "models/sm/read_only_caches.h"
+
+#include "models/memory/parameters.h"
+
+namespace warpsim {
+namespace {
+
+constexpr unsigned kConstantLineBytes = 64, kConstantWays = 4;
+constexpr unsigned kSecondLineBytes = 256, kSecondWays = 8;
+
+// clang-format off
+const Param<std::uint32_t> kCodeSize{{.key = "icache.size", .fallback = 12 << 10, .min = 128, .max = 16 << 20,
+    .unit = Unit::bytes, .doc = "Code that an SM runs at full rate. Instructions are 16 bytes, and lines 128."}};
+const Param<unsigned> kPrefetch{{.key = "icache.prefetch_lines", .fallback = 8, .min = 0, .max = 64,
+    .doc = "Lines that are fetched ahead of a line's first use."}};
+const Param<unsigned> kCodeLatency{{.key = "icache.miss_cycles", .fallback = 60, .min = 0, .max = 100000,
+    .unit = Unit::cycles, .doc = "Wait for a line from the second-level cache."}};
+const Param<double> kCodeLineCycles{{.key = "icache.line_cycles", .fallback = 8, .min = 0, .max = 10000,
+    .unit = Unit::cycles, .doc = "Least time between two lines from the second-level cache."}};
+const Param<std::uint32_t> kSecondSize{{.key = "icache.second_level_size", .fallback = 128 << 10, .min = 2048,
+    .max = 16 << 20, .unit = Unit::bytes,
+    .doc = "The second level, for code and constants. A launch starts with this much of its code there."}};
+const Param<std::uint32_t> kConstantSize{{.key = "constant.size", .fallback = 2 << 10, .min = 256, .max = 1 << 20,
+    .unit = Unit::bytes, .doc = "First-level constant cache per SM, in 64-byte lines."}};
+const Param<unsigned> kConstantMiss{{.key = "constant.miss_cycles", .fallback = 62, .min = 0, .max = 100000,
+    .unit = Unit::cycles, .doc = "Added by a constant miss that hits in the second level."}};
+// clang-format on
+
+const Counter kCodeMisses{{"icache.misses", "lines", "Lines of code that SMs fetched, prefetches included."}};
+const Counter kConstantAccesses{{"constant.accesses", "addresses", "Distinct addresses in constant loads."}};
+const Counter kConstantMisses{{"constant.misses", "addresses", "Of those, the ones that missed the first level."}};
+const Counter kSecondMisses{{"icache.second_level_misses", "lines", "Lines of code or constants asked of L2."}};
+
+}  // namespace
+
+ReadOnlyCaches::ReadOnlyCaches(const Config& config, CrossbarPort& port)
+    : port_(port),
+      code_lines_(config[kCodeSize] >> kCodeLineShift),
+      code_(code_lines_.value()),
+      prefetch_lines_(std::min(config[kPrefetch], static_cast<unsigned>(code_.size() - 1))),
+      preloaded_code_(config[kSecondSize]),
+      request_bytes_(config[kL1LineBytes]),
+      code_latency_(config[kCodeLatency]),
+      constant_latency_(config[kConstantMiss]),
+      code_line_ticks_(to_ticks(config[kCodeLineCycles])),
+      constants_(config, "lru", config[kConstantSize] / kConstantLineBytes / kConstantWays, kConstantWays),
+      second_(config, "lru", config[kSecondSize] / kSecondLineBytes / kSecondWays, kSecondWays) {}
+
+Cycle ReadOnlyCaches::fetch_code(Launch& launch, Address line, Cycle now, Counters& counters) {
+  const Cycle ready = load_code_line(launch, line, now, counters);
+  for (unsigned ahead = 1; ahead <= prefetch_lines_; ++ahead) load_code_line(launch, line + ahead, now, counters);
+  if (ready < kUnanswered) code_[code_lines_.remainder(line)].led_on = true;
+  return ready;
+}
+
+Cycle ReadOnlyCaches::load_code_line(Launch& launch, Address line, Cycle now, Counters& counters) {
+  CodeLine& entry = code_[code_lines_.remainder(line)];
+  if (entry.line == line) return entry.ready;
+  const Address address = line << kCodeLineShift;
+  const Cycle arrives = address - launch.code < preloaded_code_ ? 0 : second_level(launch, address, now, counters);
+  if (arrives >= kUnanswered) return arrives;
+  ++counters[kCodeMisses];
+  entry = {line, std::max(arrives, code_port_.reserve(now, code_line_ticks_) + code_latency_)};
+  return entry.ready;
+}
+
+Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
+  const Address line = address / kConstantLineBytes * kConstantLineBytes;
+  const unsigned set = constants_.set_of(line / kConstantLineBytes);
+  ++counters[kConstantAccesses];
+  if (const CacheLine* found = constants_.find(set, line)) return found->ready;
+  ++counters[kConstantMisses];
+  const Cycle arrives = parameter ? 0 : second_level(launch, address, now, counters);
+  if (arrives >= kUnanswered) return arrives;
+  const Cycle ready = std::max(arrives, now + constant_latency_);
+  CacheLine evicted;
+  constants_.insert(set, line, counters, evicted)->set_ready(ready);
+  return ready;
+}
+
+Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, Counters& counters) {
+  const Address line = address / kSecondLineBytes * kSecondLineBytes;
+  const unsigned set = second_.set_of(line / kSecondLineBytes);
+  if (const CacheLine* found = second_.find(set, line)) return found->ready;
+  ++counters[kSecondMisses];
+  CacheLine evicted;
+  CacheLine* const filled = second_.insert(set, line, counters, evicted);
+  const auto sectors = static_cast<SectorMask>((1U << request_bytes_ / kSectorBytes) - 1);
+  for (Address part = line; part < line + kSecondLineBytes; part += request_bytes_) {
+    port_.send(RequestKind::fetch, {part, sectors}, now, launch, counters, filled);
+  }
+  return filled->ready;
+}
+
+void ReadOnlyCaches::forget_constants() {
+  constants_.clear();
+  second_.clear();
+}
+
+void ReadOnlyCaches::forget_code() { std::ranges::fill(code_, CodeLine{}); }
+
+}  // namespace warpsim

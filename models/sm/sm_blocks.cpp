@@ -1,0 +1,144 @@
+// How blocks and their warps come to an SM and leave it.
+#include <utility>
+
+#include "models/sm/sm.h"
+
+namespace warpsim {
+namespace {
+
+// clang-format off
+const Counter kWarpCycles{{"sm.warp_cycles", "warp cycles", "Time that warps were resident: their issues plus their stalls."}};
+const Counter kActiveCycles{{"sm.active_cycles", "SM cycles", "Time that SMs held a block of the launch."}};
+const Counter kWarpsStarted{{"sm.warps_started", "warps", "Warps that started."}};
+const Counter kWarpsFinished{{"sm.warps_finished", "warps", "Warps that finished."}};
+const Counter kActivations{{"sm.activations", "events", "Times that an SM went from no block of the launch to one."}};
+const Counter kDeactivations{{"sm.deactivations", "events", "Times that its last such block finished."}};
+// clang-format on
+
+}  // namespace
+
+void close_open_intervals(Counters& counters, Cycle cycle) {
+  const auto close = [&](const Counter& total, const Counter& starts, const Counter& ends) {
+    const auto sum = static_cast<std::int64_t>(counters[total] + (counters[starts] - counters[ends]) * cycle);
+    counters[total] = static_cast<std::uint64_t>(std::max<std::int64_t>(sum, 0));
+  };
+  close(kWarpCycles, kWarpsStarted, kWarpsFinished);
+  close(kActiveCycles, kActivations, kDeactivations);
+}
+
+void Sm::assign(BlockStart start) {
+  next_event_ = std::min(next_event_, start.cycle);
+  arrivals_.push_back(std::move(start));
+}
+
+void Sm::start_block(BlockStart& start) {
+  Launch& launch = *start.launch;
+  admit(launch, start.cycle);
+  auto free = std::ranges::find(blocks_, nullptr, [](const auto& block) { return block->launch; });
+  Block& block = free != blocks_.end() ? **free : *blocks_.emplace_back(std::make_unique<Block>());
+  block.launch = &launch;
+  block.place = start.place;
+  block.stream = start.stream ? std::move(start.stream) : launch.source->start_block(start.place);
+  block.cluster = std::move(start.cluster);
+  block.rank = block.cluster ? static_cast<unsigned>(start.place.index % block.cluster->blocks()) : 0;
+  block.live_warps = launch.shape.warps_per_block();
+  block.start = block.finish = start.cycle;
+  block.warps.clear();
+
+  LaunchStats& stats = launch.stats[thread_];
+  const unsigned registers = std::max<unsigned>(launch.source->register_slots(), 1);
+  const auto count = static_cast<unsigned>(sub_cores_.size());
+  for (unsigned index = 0; index < block.live_warps; ++index) {
+    // Warps go round the sub-cores, passing over those that hold more than the others.
+    unsigned number = next_sub_core_;
+    for (unsigned turn = 1; turn < count; ++turn) {
+      const unsigned other = next_sub_core_ + turn - (next_sub_core_ + turn >= count ? count : 0);
+      if (sub_cores_[other].warp_count() < sub_cores_[number].warp_count()) number = other;
+    }
+    next_sub_core_ = number + 1 == count ? 0 : number + 1;
+    const unsigned slot = sub_cores_[number].add_warp();
+    Warp& warp = warp_at(number, slot);
+    warp.reset(block, start.cycle + Cycle{index} * warp_start_cycles_);
+    warp.id = static_cast<std::uint16_t>(slot * count + number);
+    warp.sub_core = static_cast<std::uint8_t>(number);
+    warp.slot = static_cast<std::uint8_t>(slot);
+    warp.index = static_cast<std::uint8_t>(index);
+    warp.sites = stats.sites.data();
+    warp.scoreboard.resize(registers);
+    block.warps.push_back(&warp);
+    stats.counters[kWarpCycles] -= warp.accounted;
+    ++stats.counters[kWarpsStarted];
+    sub_cores_[number].resume_at(slot, warp.accounted);
+  }
+}
+
+// Notes one more block of the launch on this SM.
+void Sm::admit(Launch& launch, Cycle cycle) {
+  if (launch.id > newest_launch_ || residents_.empty()) {
+    // L1 and the constant caches are not coherent, so each launch starts by emptying them.
+    if (launch.id != newest_launch_) {
+      L1Cache& cache = lsu_.path().cache();
+      residents_.empty() ? cache.reset(launch.carveout) : cache.invalidate();
+      lsu_.read_only().forget_constants();
+    }
+    newest_launch_ = launch.id;
+  }
+  if (const auto found = std::ranges::find(residents_, &launch, &Resident::launch); found != residents_.end()) {
+    ++found->blocks;
+    return;
+  }
+  residents_.push_back({&launch, 1, cycle});
+  scheduler_counters_ = &residents_.front().launch->stats[thread_].counters;
+  Counters& counters = launch.stats[thread_].counters;
+  counters[kActiveCycles] -= cycle;
+  ++counters[kActivations];
+}
+
+void Sm::finish_warp(Warp& warp) {
+  if (warp.in_flight != 0) return park(warp, warp.site, Stall::drain);
+  charge(warp, warp.site, Stall::drain, warp.drained);
+  Counters& counters = counters_of(warp);
+  counters[kWarpCycles] += warp.accounted;
+  ++counters[kWarpsFinished];
+  sub_cores_[warp.sub_core].remove_warp(warp.slot);
+
+  Block& block = *std::exchange(warp.block, nullptr);
+  block.finish = std::max(block.finish, warp.accounted);
+  block.warps[warp.index] = nullptr;
+  --block.live_warps;
+  if (block.cluster) {
+    block.cluster->leave(now_);
+    signalled_ = true;
+  }
+  if (block.live_warps == 0) return finish_block(block);
+  for_each_bit(block.barriers_in_use, [&](unsigned number) {
+    if (block.launch != nullptr && (block.barriers_in_use >> number & 1) != 0) release_if_complete(block, number, now_);
+  });
+}
+
+void Sm::finish_block(Block& block) {
+  Launch& launch = *std::exchange(block.launch, nullptr);
+  finished_.push_back({&launch, block.place.index, number_, block.start, block.finish});
+  for_each_bit(std::exchange(block.barriers_in_use, 0), [&](unsigned number) { block.barriers[number] = {}; });
+  block.stream.reset();
+  block.cluster.reset();
+
+  const auto resident = std::ranges::find(residents_, &launch, &Resident::launch);
+  resident->latest_finish = std::max(resident->latest_finish, block.finish);
+  if (--resident->blocks != 0) return;
+  Counters& counters = launch.stats[thread_].counters;
+  counters[kActiveCycles] += resident->latest_finish;
+  ++counters[kDeactivations];
+  residents_.erase(resident);
+  if (!residents_.empty()) scheduler_counters_ = &residents_.front().launch->stats[thread_].counters;
+}
+
+void Sm::bind_thread(unsigned thread) {
+  thread_ = thread;
+  for (Warp& warp : warps_) {
+    if (warp.block != nullptr) warp.sites = warp.block->launch->stats[thread].sites.data();
+  }
+  if (!residents_.empty()) scheduler_counters_ = &residents_.front().launch->stats[thread].counters;
+}
+
+}  // namespace warpsim
