@@ -6,6 +6,9 @@ namespace warpsim {
 namespace {
 
 // clang-format off
+const Param<unsigned> kWavefrontCycles{{.key = "l1.wavefront_cycles", .fallback = 1, .min = 1, .max = 64,
+    .unit = Unit::cycles, .doc = "Time that L1 takes to deliver 128 bytes of global or local data."}};
+
 const Counter kGlobalHits{{"l1.global_load_hits", "sectors", "Sectors of global loads that were in L1 or on their way.",
     "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"}};
 const Counter kGlobalMisses{{"l1.global_load_misses", "sectors", "Sectors of global loads that were asked of L2."}};
@@ -24,7 +27,7 @@ RequestKind request_for(GlobalPath::Action action) {
 }  // namespace
 
 GlobalPath::GlobalPath(const Config& config, unsigned sm, Port& data_port)
-    : port_(config, sm), cache_(config, port_), data_port_(data_port), hit_latency_(config[kL1Latency]) {}
+    : port_(config, sm), cache_(config, port_), data_port_(data_port), hit_latency_(config[kL1Latency]), wavefront_cycles_(config[kWavefrontCycles]) {}
 
 void GlobalPath::push(const Entry& entry, Cycle now) {
   if (head_ == entries_.size()) next_cycle_ = std::max(now, tags_free_);
@@ -42,8 +45,8 @@ int GlobalPath::advance(Cycle now, unsigned thread) {
   Counters& counters = entry.launch->stats[thread].counters;
   if (!head_started_) {
     head_started_ = true;
-    counters[kWavefronts] += entry.wavefronts;
-    tags_free_ = data_port_.reserve(now, entry.wavefronts * kTicksPerCycle);
+    counters[kWavefronts] += entry.wavefronts * wavefront_cycles_;
+    tags_free_ = data_port_.reserve(now, entry.wavefronts * wavefront_cycles_ * kTicksPerCycle);
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
     const Cycle through = hit_latency_ + kCyclesPerWavefront * (std::max(entry.wavefronts, 1U) - 1);
     entry.done = std::max(entry.done, leaves_at_once ? now : tags_free_ + through);

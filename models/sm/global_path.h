@@ -79,7 +79,7 @@ class GlobalPath {
   CrossbarPort port_;
   L1Cache cache_;
   Port& data_port_;
-  Cycle hit_latency_;
+  Cycle hit_latency_, wavefront_cycles_;
   std::vector<Entry> entries_;
   std::vector<LineAccess> lines_;
   std::size_t head_ = 0, head_line_ = 0;
