@@ -11,13 +11,13 @@ namespace warpsim::exec {
 namespace {
 
 // As the driver does, small allocations share a page and large ones start their own.
-constexpr std::uint64_t kSmallAlignment = 512;
 constexpr std::uint64_t kPageBytes = std::uint64_t{2} << 20;
+constexpr std::uint64_t kWidestAccess = 16;
 
 // The gap lets an overrun fault instead of landing in the next allocation.
 Address aligned_after(Address end, std::uint64_t bytes) {
   if (end == DeviceMemory::kFirstAddress) return end;
-  return round_up(end + 1, bytes > kPageBytes / 2 ? kPageBytes : kSmallAlignment);
+  return round_up(end + 1, bytes > kPageBytes / 2 ? kPageBytes : DeviceMemory::kAlignment);
 }
 
 }  // namespace
@@ -62,6 +62,7 @@ std::optional<Address> DeviceMemory::allocate(std::uint64_t bytes, std::string n
 bool DeviceMemory::map(Address base, std::span<std::byte> host, std::string name) {
   const Address end = base + host.size();
   const auto next = first_after(base);
+  if ((base - reinterpret_cast<std::uintptr_t>(host.data())) % kWidestAccess != 0) return false;
   if (base == 0 || end <= base || find(base) != nullptr || (next != allocations_.end() && next->base < end)) {
     return false;
   }

@@ -1,6 +1,7 @@
 // The global memory of one address space.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -33,6 +34,7 @@ class DeviceMemory {
   // Addresses that `allocate` gives lie in this range, which no host process uses.
   static constexpr Address kFirstAddress = Address{0x2000} << 32;
   static constexpr Address kLastAddress = Address{0x4000} << 32;
+  static constexpr std::uint64_t kAlignment = 512;
 
   explicit DeviceMemory(std::uint64_t capacity = kLastAddress - kFirstAddress);
   DeviceMemory(const DeviceMemory&) = delete;
@@ -41,7 +43,8 @@ class DeviceMemory {
 
   // Zeroed, and free of cost until touched. Nothing if the device's capacity or the host's address space is spent.
   std::optional<Address> allocate(std::uint64_t bytes, std::string name = {});
-  // Makes the caller's memory, which must outlive the mapping, appear at `base`. False if the range is taken.
+  // Makes the caller's memory, which must outlive the mapping, appear at `base`. False if the range is taken, or if
+  // the two addresses differ in their low 4 bits.
   bool map(Address base, std::span<std::byte> host, std::string name = {});
   // Ends an allocation or mapping. False if none starts at `base`.
   bool free(Address base);
@@ -66,6 +69,9 @@ class DeviceMemory {
   // What malloc in a kernel draws on. The first call sets its size.
   DeviceHeap& heap(std::uint64_t bytes);
 
+  // How many timed launches are running and not stuck. While any is, another one's spin may yet be ended by it.
+  std::atomic<int>& busy_launches() { return busy_launches_; }
+
  private:
   [[nodiscard]] std::vector<Allocation>::const_iterator first_after(Address address) const;
   [[nodiscard]] Address free_range(std::uint64_t bytes) const;
@@ -76,6 +82,7 @@ class DeviceMemory {
   Address next_ = kFirstAddress;
   std::vector<Allocation> allocations_;  // by address
   std::unique_ptr<DeviceHeap> heap_;
+  std::atomic<int> busy_launches_ = 0;
 };
 
 }  // namespace warpsim::exec

@@ -40,9 +40,10 @@ struct FunctionalResult {
   std::uint64_t warp_instructions = 0;  // of PTX, not of the machine
 };
 
-// Executes the whole launch at once, on this thread. Throws InputError or KernelFault.
-// `progress`, if given, is called now and then with the number of finished blocks, and may throw to end the run.
+// Executes the launch's blocks from `first_block` on (the start of a cluster), on this thread. Throws InputError or
+// KernelFault. `progress`, if given, is called now and then with the number of finished blocks, and may throw to end
+// the run.
 FunctionalResult run_functional(Launch launch, const MachineView& machine = {},
-                                const std::function<void(std::uint64_t)>& progress = {});
+                                const std::function<void(std::uint64_t)>& progress = {}, std::uint64_t first_block = 0);
 
 }  // namespace warpsim::exec

@@ -60,7 +60,8 @@ class LoadedModule {
   std::shared_ptr<const Kernel> kernel(std::string_view name);
 
  private:
-  Address allocate(std::uint64_t bytes, std::string name);
+  Address allocate(std::uint64_t bytes, const std::string& name);
+  void free_variables();
   void place_variables(const Placements& placements);
   void initialise(const ptx::Variable& variable);
   [[nodiscard]] Address pointer_value(const ptx::Variable& variable, const ptx::Variable::Pointer& pointer) const;

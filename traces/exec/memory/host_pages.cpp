@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint64_t kHugePage = std::uint64_t{2} << 20;
 // Smaller allocations come from the C heap: a mapping of their own would cost a system call and a page each.
 constexpr std::uint64_t kSmallestMapping = std::uint64_t{64} << 10;
+constexpr std::uint64_t kSmallAlignment = 128;  // so that a warp's aligned store is one line of a write log
 // Larger ones are often touched sparsely, as by a pointer chase, where each touch would cost a whole huge page.
 constexpr std::uint64_t kLargestDense = std::uint64_t{256} << 20;
 
@@ -29,7 +30,11 @@ std::uint64_t mapping_size(std::uint64_t bytes) { return bytes < kHugePage / 2 ?
 }  // namespace
 
 std::byte* reserve_host_pages(std::uint64_t bytes) {
-  if (bytes < kSmallestMapping) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
+  if (bytes < kSmallestMapping) {
+    const std::uint64_t size = round_up(bytes + 1, kSmallAlignment);
+    void* memory = std::aligned_alloc(kSmallAlignment, size);
+    return static_cast<std::byte*>(memory == nullptr ? nullptr : std::memset(memory, 0, size));
+  }
   const std::uint64_t size = mapping_size(bytes);
   void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;

@@ -1,0 +1,206 @@
+#include "traces/exec/instructions/atomic.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "traces/exec/arithmetic/float_format.h"
+#include "traces/exec/decode/function_scope.h"
+#include "traces/exec/instructions/load_store.h"
+#include "traces/exec/instructions/memory_modifiers.h"
+#include "traces/exec/memory/copy_bytes.h"
+
+namespace warpsim::exec {
+namespace {
+
+using ptx::StateSpace;
+using ptx::Type;
+using Bits = std::uint64_t;
+
+template <bool kFlushes>
+Bits add_single(Bits old, Bits a, Bits /*b*/) {
+  const auto flushed = [](Bits bits) {
+    const auto word = static_cast<std::uint32_t>(bits);
+    return kFlushes && (word & Single::kNan) < Single::kMinNormal ? word & Single::kSign : word;
+  };
+  const float sum = std::bit_cast<float>(flushed(old)) + std::bit_cast<float>(flushed(a));
+  return std::isnan(sum) ? Single::kNan : flushed(raw(sum));
+}
+
+// A NaN operand passes through with its payload.
+template <bool kInGlobalMemory>
+Bits add_double(Bits old, Bits a, Bits /*b*/) {
+  constexpr Bits kQuiet = kInGlobalMemory ? 0 : Double::kMinNormal / 2;
+  constexpr Bits kInvalid = Double::kSign | Double::kInfinity | Double::kMinNormal / 2;
+  const double sum = std::bit_cast<double>(old) + std::bit_cast<double>(a);
+  if (!std::isnan(sum)) return raw(sum);
+  if (std::isnan(std::bit_cast<double>(a))) return a | kQuiet;
+  return std::isnan(std::bit_cast<double>(old)) ? old | kQuiet : kInvalid;
+}
+
+// One or two 16-bit values. A single-precision sum has enough bits to be rounded twice without harm.
+template <typename Format, AtomicOperation kOperation>
+Bits combine_halves(Bits old, Bits a, Bits /*b*/) {
+  Bits result = 0;
+  for (const unsigned shift : {0U, 16U}) {
+    const float x = widen<Format>(old >> shift & 0xffff);
+    const float y = widen<Format>(a >> shift & 0xffff);
+    float value = x + y;
+    if constexpr (kOperation == AtomicOperation::min) value = x == y && std::signbit(y) ? y : std::fmin(x, y);
+    if constexpr (kOperation == AtomicOperation::max) value = x == y && std::signbit(x) ? y : std::fmax(x, y);
+    result |= Bits{narrow<Format>(value)} << shift;
+  }
+  return result;
+}
+
+template <typename Format>
+Update::Combine half_combine(AtomicOperation operation) {
+  if (operation == AtomicOperation::min) return combine_halves<Format, AtomicOperation::min>;
+  if (operation == AtomicOperation::max) return combine_halves<Format, AtomicOperation::max>;
+  return operation == AtomicOperation::add ? combine_halves<Format, AtomicOperation::add> : nullptr;
+}
+
+template <typename T>
+Update::Combine extreme(bool greatest) {
+  if (greatest) return [](Bits old, Bits a, Bits) { return static_cast<T>(a) > static_cast<T>(old) ? a : old; };
+  return [](Bits old, Bits a, Bits) { return static_cast<T>(a) < static_cast<T>(old) ? a : old; };
+}
+
+Update::Combine integer_combine(AtomicOperation operation, Type type) {
+  switch (operation) {
+    case AtomicOperation::add:
+      return [](Bits old, Bits a, Bits) { return old + a; };
+    case AtomicOperation::min:
+    case AtomicOperation::max:
+      if (!ptx::is_signed(type)) return extreme<Bits>(operation == AtomicOperation::max);
+      return (type == Type::s64 ? extreme<std::int64_t> : extreme<std::int32_t>)(operation == AtomicOperation::max);
+    case AtomicOperation::increment:
+      return [](Bits old, Bits a, Bits) { return old >= a ? 0 : old + 1; };
+    case AtomicOperation::decrement:
+      return [](Bits old, Bits a, Bits) { return old == 0 || old > a ? a : old - 1; };
+    case AtomicOperation::bit_and:
+      return [](Bits old, Bits a, Bits) { return old & a; };
+    case AtomicOperation::bit_or:
+      return [](Bits old, Bits a, Bits) { return old | a; };
+    case AtomicOperation::bit_xor:
+      return [](Bits old, Bits a, Bits) { return old ^ a; };
+    case AtomicOperation::exchange:
+      return [](Bits, Bits a, Bits) { return a; };
+    case AtomicOperation::compare_swap:
+      return [](Bits old, Bits a, Bits b) { return old == a ? b : old; };
+  }
+  return nullptr;
+}
+
+// The operation's own slots and form are those of a store of the first operand.
+struct Atomic {
+  Update::Combine in_global = nullptr, in_shared = nullptr;
+  std::vector<Slot> results;  // none for a reduction
+  Slot replacement;           // of cas
+  bool awaited = false;       // the result is used, so it is worth waiting for the commit
+  bool hidden = false;
+};
+
+void update_lane(WarpRunner& warp, const Operation& op, unsigned lane, std::byte* cell, bool global) {
+  const AccessForm form = AccessForm::of(op);
+  const auto& atomic = op.kept<Atomic>();
+  const bool logged = global && warp.stream != nullptr;
+  const bool returns = logged ? atomic.awaited : !atomic.results.empty();
+  const std::uint8_t bytes = form.element_bytes;
+  for (unsigned element = 0; element < form.count; ++element) {
+    apply_update(warp,
+                 {cell + std::size_t{element} * bytes, global ? atomic.in_global : atomic.in_shared,
+                  load_bytes(lane_bytes(warp, op.slots[element], lane, bytes), bytes),
+                  load_bytes(lane_bytes(warp, atomic.replacement, lane, bytes), bytes),
+                  returns ? lane_bytes(warp, atomic.results[element], lane, bytes) : nullptr, bytes, atomic.hidden},
+                 logged);
+  }
+  if (logged && returns) warp.await_commit();
+}
+
+void update_memory(Warp& warp, const Operation& op, LaneMask lanes) {
+  WarpRunner& runner = runner_of(warp);
+  const AccessForm form = AccessForm::of(op);
+  if (LandedLanes landed; land_lanes(warp, form, address_operand(op), lanes, landed)) {
+    for_each_bit(lanes, [&](unsigned lane) {
+      update_lane(runner, op, lane, landed.host + landed.offsets[lane], landed.space == Space::global);
+    });
+    return;
+  }
+  const LaneAddresses addresses = warp.addresses(address_operand(op));
+  for_each_bit(lanes, [&](unsigned lane) {
+    warp.check_alignment(addresses[lane], form.bytes(), lane);
+    const Target target = resolve(runner, form.space, addresses[lane], lane, form.bytes(), Intent::update);
+    update_lane(runner, op, lane, target.host,
+                place_address(runner, form.space, addresses[lane]).space == Space::global);
+  });
+  warp.record_access(form.space, addresses, lanes, form.bytes());
+}
+
+// Whether the warp itself may read the cell again before it has the atomic's result.
+bool is_followed_by_load(const Decoder& decoder) {
+  const ptx::Instruction* end = decoder.scope().function().instructions.data() + decoder.scope().segment().end;
+  return std::any_of(&decoder.instruction(), end, [](const ptx::Instruction& later) { return later.opcode == "ld"; });
+}
+
+bool is_awaited(const Decoder& decoder) {
+  if (!decoder.scope().segment().awaits) return false;
+  const std::vector<std::uint32_t> results = ptx::register_use(decoder.instruction()).writes;
+  const std::vector<std::uint32_t>& live = decoder.scope().live_after_segment();
+  return std::ranges::find_first_of(results, live) != results.end();
+}
+
+Operation decode_update(Decoder& decoder, bool returns) {
+  const Type type = decoder.type();
+  const AtomicOperation operation = take_atomic_operation(decoder);
+  const std::size_t address = returns ? 1 : 0;
+  Operation op = decode_access(decoder, address, address + 1, false);
+  const AccessForm form = AccessForm::of(op);
+  Atomic atomic{find_combine(operation, type, true), find_combine(operation, type, false)};
+  if (atomic.in_global == nullptr) decoder.refuse("that operation is not supported for that type");
+  if (form.space == StateSpace::constant || form.space == StateSpace::param) decoder.refuse("that memory is read-only");
+  atomic.replacement = operation == AtomicOperation::compare_swap ? decoder.source(address + 2, type) : op.slots[0];
+  if (returns) {
+    const Type held = decoder.register_type(decoder.operand(0));
+    if (held != Type::none && width_of(held) != width_of(type))
+      decoder.refuse("the result's register has another size");
+    atomic.results = decoder.results(decoder.operand(0), type);
+    if (atomic.results.size() != form.count) decoder.refuse("the number of results does not match the vector's length");
+    atomic.awaited = is_awaited(decoder);
+    atomic.hidden = atomic.awaited && !is_followed_by_load(decoder);
+  }
+  op.handler = update_memory;
+  op.extra = decoder.keep(std::move(atomic));
+  return op;
+}
+
+constexpr std::string_view kGroup = "Loads, stores and atomics";
+const InstructionSet kSet{
+    {"atom", kGroup,
+     ".add .min .max .inc .dec .and .or .xor .exch .cas; 16 to 64 bits, .f16 .bf16 (x2) .f32 .f64; .v2 .v4",
+     [](Decoder& decoder) { return decode_update(decoder, true); }},
+    {"red", kGroup, "as atom", decode_reduction},
+};
+
+}  // namespace
+
+AtomicOperation take_atomic_operation(Decoder& decoder) {
+  decoder.take("noftz");
+  const auto operation = decoder.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
+  if (!operation) decoder.refuse("it names no operation");
+  return static_cast<AtomicOperation>(*operation);
+}
+
+Update::Combine find_combine(AtomicOperation operation, Type type, bool in_global_memory) {
+  if (type == Type::f16 || type == Type::f16x2) return half_combine<Half>(operation);
+  if (type == Type::bf16 || type == Type::bf16x2) return half_combine<Bfloat>(operation);
+  if (ptx::is_float(type) && operation == AtomicOperation::add) {
+    if (type == Type::f32) return in_global_memory ? add_single<true> : add_single<false>;
+    if (type == Type::f64) return in_global_memory ? add_double<true> : add_double<false>;
+  }
+  const unsigned bits = ptx::bits_of(type);
+  return ptx::is_float(type) || bits < 16 || bits > 64 ? nullptr : integer_combine(operation, type);
+}
+
+Operation decode_reduction(Decoder& decoder) { return decode_update(decoder, false); }
+
+}  // namespace warpsim::exec

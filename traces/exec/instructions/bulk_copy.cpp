@@ -1,0 +1,248 @@
+// Bulk and tensor copies, and the reductions that go with them. As with cp.async, the data moves at once.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "traces/exec/instructions/atomic.h"
+#include "traces/exec/instructions/mbarrier.h"
+#include "traces/exec/instructions/memory_modifiers.h"
+#include "traces/exec/instructions/tensor_box.h"
+#include "traces/exec/memory/copy_bytes.h"
+#include "traces/exec/memory/spaces.h"
+#include "traces/exec/simt/cluster.h"
+
+namespace warpsim::exec {
+namespace {
+
+using ptx::StateSpace;
+using ptx::Type;
+
+constexpr unsigned kBulkAlignment = 16;
+constexpr unsigned kBoxAlignment = 128;
+
+struct BulkCopy {
+  StateSpace to_space = StateSpace::shared, from_space = StateSpace::global;
+  AddressOperand to, from, mbarrier;  // for a tensor, the global one is the address of its map
+  Slot bytes;                         // unless it is a tensor
+  std::vector<Slot> coordinates;      // if it is
+  std::optional<Slot> multicast;
+  std::optional<AtomicOperation> reduction;
+  Type type = Type::none;  // of the reduction, unless the tensor's map gives it
+
+  [[nodiscard]] bool stores() const { return to_space == StateSpace::global; }
+};
+
+Type type_of(TensorElement element) {
+  constexpr std::array kTypes{Type::u8,  Type::u16, Type::u32,  Type::s32, Type::u64, Type::s64, Type::f16,
+                              Type::f32, Type::f64, Type::bf16, Type::f32, Type::f32, Type::f32};
+  return kTypes[static_cast<unsigned>(element)];
+}
+
+// One lane's copy. A plain bulk copy is a box of one run with no swizzle; "global" is then its far end, which may be
+// shared memory too.
+class Transfer {
+ public:
+  Transfer(WarpRunner& warp, const BulkCopy& copy, unsigned lane)
+      : warp_(warp),
+        copy_(copy),
+        lane_(lane),
+        type_(copy.type),
+        shared_(lane_address(warp, copy.stores() ? copy.from : copy.to, lane)) {
+    const Address far = lane_address(warp, copy.stores() ? copy.to : copy.from, lane);
+    if (copy.coordinates.empty()) {
+      bytes_ = value(copy.bytes);
+      for (const Address number : {far, shared_, Address{bytes_}}) warp.check_alignment(number, kBulkAlignment, lane);
+      if (bytes_ != 0) runs_ = {{far, 0, static_cast<std::uint32_t>(bytes_)}};
+    } else {
+      read_map(far);
+    }
+    place_ = resolve_shared(warp, StateSpace::shared, shared_, lane, bytes_);
+    if (map_.swizzle != TensorSwizzle::none) resolve_shared(warp, StateSpace::shared, shared_, lane, swizzled_extent());
+  }
+
+  void load(Signal& signal) const {
+    std::vector<std::byte> box(bytes_);
+    if (map_.fill_with_nan != 0) fill_with_nan(box);
+    for (const BoxRun& run : runs_) warp_.read(copy_.from_space, run.global, lane_, &box[run.offset], run.bytes);
+    SharedPlace mbarrier = mbarrier_place(warp_, StateSpace::shared, copy_.mbarrier, lane_);
+    const auto deliver = [&](Block& block) {
+      write_box(box, block.shared().data());
+      signal.change(mbarrier, lane_, 0, -static_cast<std::int64_t>(bytes_));
+    };
+    if (!copy_.multicast) return deliver(*place_.block);
+    std::vector<Block>& blocks = warp_.block->cluster().blocks;
+    for_each_bit(value(*copy_.multicast) & 0xffffU, [&](unsigned rank) {
+      if (rank >= blocks.size())
+        warp_.fault(FaultKind::illegal_address, lane_,
+                    fmt::format("multicast to rank {} of a cluster of {}", rank, blocks.size()));
+      mbarrier.block = &blocks[rank];
+      deliver(blocks[rank]);
+    });
+  }
+
+  void store() const {
+    std::vector<std::byte> box(bytes_);
+    for (std::uint32_t offset = 0; offset < bytes_; offset += kSwizzleUnit) {
+      copy_bytes(&box[offset], &place_.block->shared()[swizzled(place_.offset + offset, map_.swizzle)], kSwizzleUnit);
+    }
+    for (const BoxRun& run : runs_) {
+      if (copy_.reduction) {
+        reduce(resolve(warp_, StateSpace::global, run.global, lane_, run.bytes, Intent::update),
+               std::span(box).subspan(run.offset, run.bytes));
+      } else {
+        warp_.write(StateSpace::global, run.global, lane_, &box[run.offset], run.bytes);
+      }
+    }
+  }
+
+  // Adds (address, bytes) pairs for the record.
+  void list_runs(std::vector<Address>& lists, std::size_t first) const {
+    for (const BoxRun& run : runs_) {
+      const Address address = copy_.stores() || copy_.from_space == StateSpace::global
+                                  ? run.global
+                                  : remote_shared_address(place_.block->rank(), place_.offset);
+      if (lists.size() > first && lists[lists.size() - 2] + lists.back() == address) {
+        lists.back() += run.bytes;
+      } else {
+        lists.insert(lists.end(), {address, run.bytes});
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t value(Slot slot) const { return warp_.row<std::uint32_t>(slot)[lane_]; }
+
+  // A swizzle moves bytes only within its span, of which the box may fill the last in part.
+  [[nodiscard]] std::uint64_t swizzled_extent() const {
+    return round_up<std::uint64_t>(bytes_, kSwizzleUnit << static_cast<unsigned>(map_.swizzle));
+  }
+
+  void read_map(Address address) {
+    warp_.read(StateSpace::generic, address, lane_, &map_, sizeof map_);
+    std::optional<std::string> problem = map_.problem();
+    if (!problem && map_.rank != copy_.coordinates.size()) problem = fmt::format("it has {} dimensions", map_.rank);
+    if (!problem && box_bytes(map_) > warp_.shared.size()) problem = "its box is larger than the block's shared memory";
+    if (problem)
+      warp_.fault(FaultKind::illegal_instruction, lane_,
+                  fmt::format("the tensor map at {:#x} cannot be used: {}", address, *problem));
+    warp_.check_alignment(shared_, kBoxAlignment, lane_);
+    TensorCoordinates start{};
+    std::ranges::transform(copy_.coordinates, start.begin(),
+                           [&](Slot slot) { return static_cast<std::int32_t>(value(slot)); });
+    bytes_ = box_bytes(map_);
+    runs_ = box_runs(map_, start);
+    type_ = type_of(map_.element);
+  }
+
+  // This pattern is a NaN in every floating-point format.
+  static void fill_with_nan(std::vector<std::byte>& box) {
+    for (std::size_t index = 0; index < box.size(); ++index)
+      box[index] = index % 2 == 0 ? std::byte{0xf7} : std::byte{0x7f};
+  }
+
+  void write_box(const std::vector<std::byte>& box, std::byte* shared) const {
+    if (copy_.reduction) return reduce({shared + place_.offset}, box);
+    for (std::uint32_t offset = 0; offset < bytes_; offset += kSwizzleUnit) {
+      copy_bytes(shared + swizzled(place_.offset + offset, map_.swizzle), &box[offset], kSwizzleUnit);
+    }
+  }
+
+  void reduce(Target target, std::span<const std::byte> values) const {
+    const Update::Combine combine = find_combine(copy_.reduction.value_or(AtomicOperation::add), type_, copy_.stores());
+    if (combine == nullptr)
+      warp_.fault(FaultKind::illegal_instruction, lane_,
+                  fmt::format("there is no such reduction of .{}", name_of(type_)));
+    const auto bytes = static_cast<std::uint8_t>(ptx::bits_of(type_) / 8);
+    for (std::size_t offset = 0; offset < values.size(); offset += bytes) {
+      apply_update(
+          warp_,
+          {.cell = target.host + offset, .combine = combine, .a = load_bytes(&values[offset], bytes), .bytes = bytes},
+          target.logged);
+    }
+  }
+
+  WarpRunner& warp_;
+  const BulkCopy& copy_;
+  unsigned lane_;
+  Type type_;
+  Address shared_;
+  SharedPlace place_;
+  TensorMap map_;
+  std::uint64_t bytes_ = 0;
+  std::vector<BoxRun> runs_;
+};
+
+void copy_in_bulk(Warp& warp, const Operation& op, LaneMask lanes) {
+  const auto& copy = op.kept<BulkCopy>();
+  Signal signal(runner_of(warp));
+  const std::size_t first = warp.stream == nullptr ? 0 : warp.stream->lists.size();
+  for_each_bit(lanes, [&](unsigned lane) {
+    const Transfer transfer(runner_of(warp), copy, lane);
+    if (copy.stores()) {
+      transfer.store();
+    } else {
+      transfer.load(signal);
+    }
+    if (warp.stream != nullptr) transfer.list_runs(warp.stream->lists, first);
+  });
+  if (warp.stream == nullptr) return;
+  const Space space = copy.stores() || copy.from_space == StateSpace::global ? Space::global : Space::remote_shared;
+  warp.record(Record::runs(space, first, static_cast<std::int32_t>((warp.stream->lists.size() - first) / 2)));
+  if (!copy.stores()) signal.record();
+}
+
+void take_direction(Decoder& decoder, BulkCopy& copy) {
+  const bool reaches_global = decoder.take("global");
+  decoder.allow({"shared::cta", "shared::cluster"});
+  const bool stores = decoder.instruction().space() == StateSpace::global;
+  copy.to_space = stores ? StateSpace::global : StateSpace::shared;
+  copy.from_space = reaches_global && !stores ? StateSpace::global : StateSpace::shared;
+  if (!decoder.take(stores ? "bulk_group" : "mbarrier::complete_tx::bytes"))
+    decoder.refuse("it lacks its way of completion");
+}
+
+// [map, {x, y, ...}]
+AddressOperand take_tensor(Decoder& decoder, const ptx::Operand& operand, BulkCopy& copy) {
+  decoder.take("tile");
+  const std::optional<unsigned> rank = decoder.take_one_of({"1d", "2d", "3d", "4d", "5d"});
+  if (!rank || operand.elements.size() != 2) decoder.refuse("a tensor is a map and its coordinates");
+  copy.coordinates = decoder.sources(operand.elements[1], Type::s32);
+  if (copy.coordinates.size() != *rank + 1) decoder.refuse("the number of coordinates does not match");
+  return decoder.address(operand, StateSpace::generic);
+}
+
+Operation decode_bulk_copy(Decoder& decoder) {
+  BulkCopy copy;
+  take_cache_hints(decoder);
+  take_ordering(decoder);
+  take_direction(decoder, copy);
+  if (decoder.instruction().has("reduce")) copy.reduction = take_atomic_operation(decoder);
+  copy.type = decoder.instruction().type();
+  const bool is_tensor = decoder.instruction().has("tensor");
+  const auto end = [&](std::size_t index, StateSpace space) {
+    const ptx::Operand& operand = decoder.operand(index);
+    return is_tensor && space == StateSpace::global ? take_tensor(decoder, operand, copy)
+                                                    : decoder.address(operand, space);
+  };
+  copy.to = end(0, copy.to_space);
+  copy.from = end(1, copy.from_space);
+  if (is_tensor && copy.coordinates.empty()) decoder.refuse("a tensor lies in global memory");
+  std::size_t next = 2;
+  if (!is_tensor) copy.bytes = decoder.source(next++, Type::u32);
+  if (!copy.stores()) copy.mbarrier = decoder.address(decoder.operand(next++), StateSpace::shared);
+  if (decoder.take("multicast::cluster")) copy.multicast = decoder.source(next, Type::b16);
+  return {copy_in_bulk, decoder.keep(std::move(copy))};
+}
+
+constexpr std::string_view kGroup = "Asynchronous copies";
+const InstructionSet kSet{
+    {"cp.async.bulk", kGroup, "global to shared (with multicast), shared to global, shared to another block",
+     decode_bulk_copy},
+    {"cp.async.bulk.tensor", kGroup, ".1d to .5d; .tile; every swizzle; multicast", decode_bulk_copy},
+    {"cp.reduce.async.bulk", kGroup, "to global memory or to another block; the operations of red", decode_bulk_copy},
+    {"cp.reduce.async.bulk.tensor", kGroup, ".1d to .5d; .tile; the operations of red", decode_bulk_copy},
+};
+
+}  // namespace
+}  // namespace warpsim::exec

@@ -1,0 +1,15 @@
+// Copies and permutations of whole rows, in the host's best vector instructions.
+#pragma once
+
+#include "traces/exec/decode/kernel_code.h"
+
+namespace warpsim::exec {
+
+// Slot 0 = slot 1 + `offset`, between narrow and wide rows. When it widens, the top `mode` bits of the source are
+// first replaced by zeros or by its sign.
+Handler move_handler(Width to, Width from, bool is_signed);
+
+enum class ShuffleMode : std::uint8_t { up, down, butterfly, index };
+Handler shuffle_handler(ShuffleMode mode);
+
+}  // namespace warpsim::exec

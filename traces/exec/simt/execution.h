@@ -1,0 +1,67 @@
+// What all blocks of a running launch share.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "traces/exec/decode/kernel_code.h"
+#include "traces/exec/launch.h"
+#include "traces/exec/memory/aligned_bytes.h"
+#include "traces/exec/memory/reach.h"
+
+namespace warpsim::exec {
+
+Dim3 position_in(const Dim3& extent, std::uint64_t index);  // x is fastest
+std::string to_string(const Dim3& position);
+
+class Execution {
+ public:
+  // Throws InputError if the launch is malformed.
+  Execution(Launch request, bool is_timed);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution();
+
+  void begin(const MachineView& view);
+  [[nodiscard]] const LaunchShape& shape() const { return launch.shape; }
+  // "app.cu:12 (app.ptx:345: `ld.global.f32 ...`)"
+  [[nodiscard]] std::string describe_place(std::uint32_t place) const;
+  [[nodiscard]] std::string kernel_name() const;  // demangled
+
+  Launch launch;
+  const std::shared_ptr<const Kernel> kernel;
+  const KernelCode& code;
+  DeviceMemory& memory;
+  const bool timed;
+  MachineView machine;
+
+  AlignedBytes constants;
+  std::array<std::vector<std::uint32_t>, 3> thread_ids;  // by axis, then by thread, to the end of the last warp
+  Reach constant_bank, parameters;
+  std::uint32_t stack_bytes = 0;   // of each thread
+  std::uint32_t stack_stride = 0;  // on the host
+  Address grid_workspace = 0;      // where a cooperative launch keeps its barrier
+
+  std::uint64_t window = 0;  // how many have ended
+  Cycle functional_clock = 0;
+
+  // Whether some warp was seen to repeat itself; whether every write is being checked; whether one changed anything.
+  std::atomic<bool> repetition_seen = false;
+  bool watching = false;
+  std::atomic<bool> changed = false;
+
+  std::mutex output_mutex;
+  std::set<std::uint32_t> warned_places;
+
+ private:
+  void check_shape() const;
+  void size_stack();
+};
+
+}  // namespace warpsim::exec

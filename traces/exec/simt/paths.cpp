@@ -1,0 +1,114 @@
+#include "traces/exec/simt/paths.h"
+
+#include <algorithm>
+
+namespace warpsim::exec {
+namespace {
+
+bool can_run(const Path& path) { return path.state != Path::State::parked; }
+
+}  // namespace
+
+void Paths::reset(LaneMask lanes) {
+  current = {.lanes = lanes};
+  others.clear();
+  joins_.clear();
+  meeting_ = kNoStretch;
+  live_ = lanes;
+}
+
+Paths::Join* Paths::innermost(LaneMask lanes) {
+  const auto found =
+      std::find_if(joins_.rbegin(), joins_.rend(), [&](const Join& join) { return (join.lanes & lanes) != 0; });
+  return found == joins_.rend() ? nullptr : &*found;
+}
+
+void Paths::expect_meeting(std::uint32_t stretch, LaneMask lanes, std::uint32_t depth) {
+  if (stretch == kNoStretch) return;
+  const Join* known = innermost(lanes);
+  if (known == nullptr || known->stretch != stretch || known->depth != depth) joins_.push_back({stretch, depth, lanes});
+  if ((lanes & current.lanes) != 0) meeting_ = stretch;
+}
+
+void Paths::fork(LaneMask lanes, std::uint32_t stretch, std::uint32_t depth) {
+  if (lanes == 0) return;
+  current.lanes &= ~lanes;
+  Join* join = innermost(lanes);
+  if (join == nullptr || join->stretch != stretch || join->depth != depth) {
+    others.push_back({stretch, lanes, depth});
+  } else if ((join->arrived |= lanes) == join->lanes) {
+    settle();
+  }
+}
+
+void Paths::arrive() {
+  const Join* join = innermost(current.lanes);
+  if (join != nullptr && join->depth == current.depth) fork(current.lanes, current.stretch, current.depth);
+}
+
+// Turns each join that waits for nobody into a path.
+void Paths::settle() {
+  for (std::size_t index = joins_.size(); index-- > 0;) {
+    const Join join = joins_[index];
+    if (join.arrived != join.lanes) continue;
+    joins_.erase(joins_.begin() + static_cast<std::ptrdiff_t>(index));
+    if (join.lanes != 0) others.push_back({join.stretch, join.lanes, join.depth});
+  }
+}
+
+void Paths::retire(LaneMask lanes) {
+  live_ &= ~lanes;
+  current.lanes &= ~lanes;
+  for (Join& join : joins_) join.lanes &= ~lanes;
+  settle();
+}
+
+void Paths::leave_function(LaneMask lanes) {
+  for (Join& join : joins_) {
+    if (join.depth >= current.depth) join.lanes &= ~lanes;
+  }
+  settle();
+}
+
+void Paths::unite(LaneMask lanes) {
+  for (Join& join : joins_) {
+    if ((join.lanes & lanes) != lanes) join.lanes &= ~lanes;
+  }
+  settle();
+}
+
+void Paths::park(LaneMask needed) {
+  others.push_back({current.stretch, current.lanes, current.depth, needed, Path::State::parked});
+  current.lanes = 0;
+}
+
+void Paths::yield() {
+  others.insert(others.begin(), current);
+  current.lanes = 0;
+}
+
+bool Paths::resume() {
+  while (!running()) {
+    const auto next = std::find_if(others.rbegin(), others.rend(), can_run);
+    if (next == others.rend()) return false;
+    current = *next;
+    others.erase(std::prev(next.base()));
+    const Join* join = innermost(current.lanes);
+    meeting_ = join == nullptr ? kNoStretch : join->stretch;
+    if (current.stretch == meeting_ && current.state == Path::State::ready) arrive();
+  }
+  return true;
+}
+
+bool Paths::release_joined() {
+  const auto join = std::find_if(joins_.rbegin(), joins_.rend(), [](const Join& open) { return open.arrived != 0; });
+  if (join == joins_.rend()) return false;
+  others.push_back({join->stretch, join->arrived, join->depth});
+  join->lanes &= ~join->arrived;
+  join->arrived = 0;
+  return true;
+}
+
+bool Paths::has_ready_path() const { return std::ranges::any_of(others, can_run); }
+
+}  // namespace warpsim::exec

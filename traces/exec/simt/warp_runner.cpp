@@ -1,0 +1,290 @@
+#include "traces/exec/simt/warp_runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "traces/exec/simt/cluster.h"
+#include "traces/exec/simt/special_registers.h"
+
+namespace warpsim::exec {
+namespace {
+
+// A warp stops running ahead once it has buffered this much.
+constexpr std::size_t kStreamBytes = 4096;
+
+// A warp's state is compared with an earlier one every so many turns of a loop; a turn that polls counts for many.
+constexpr int kTurnsPerSample = 2048;
+constexpr int kTurnsPerPoll = 128;
+constexpr unsigned kPollsPerFunctionalTurn = 8;
+// Lanes that poll let the rest of their warp run once a turn changes nothing, and in any case after this many turns.
+constexpr unsigned kMostPollsAlone = 256;
+// Enough for a loop that waits on the clock to end soon.
+constexpr Cycle kFunctionalCyclesPerRead = 256;
+
+std::size_t bytes_in(const ptx::WarpChunk& chunk) {
+  return chunk.visits.size() * sizeof(Visit) + chunk.records.size() * sizeof(Record) +
+         chunk.lists.size() * sizeof(Address);
+}
+
+// Calls `visit(value, lanes)` for each distinct value that the row has in `lanes`.
+template <typename T, typename Visitor>
+void for_each_value(const T* row, LaneMask lanes, Visitor&& visit) {
+  while (lanes != 0) {
+    const T value = row[lowest_bit(lanes)];
+    LaneMask same = 0;
+    for_each_bit(lanes, [&](unsigned lane) { same |= LaneMask{row[lane] == value} << lane; });
+    lanes &= ~same;
+    visit(value, same);
+  }
+}
+
+}  // namespace
+
+void WarpRunner::start(Block& owner, unsigned warp, std::byte* registers, std::byte* stacks) {
+  block = &owner;
+  domain = &owner.cluster().domain();
+  const Execution& launch = execution();
+  index = warp;
+  bases = {registers, launch.constants.data()};
+  local = stacks;
+  shared = owner.shared();
+  stream = launch.timed ? &buffer : nullptr;
+  buffer.clear();
+  carry = 0;
+  cluster_phase = 0;
+  repetition = {};
+  ran = true;
+  drained = !launch.timed;
+  status = pending_ = Status::ready;
+  permitted_ = polled_ = slept_ = false;
+  until_sample_ = kTurnsPerSample;
+  polls_in_turn_ = yields_ = 0;
+  poller_ = {};
+  last_poll_ = nullptr;
+  held_visits_.clear();
+  calls_.clear();
+  const std::uint64_t threads = launch.shape().block.count() - std::uint64_t{warp} * kWarpSize;
+  paths_.reset(threads >= kWarpSize ? kAllLanes : (LaneMask{1} << threads) - 1);
+  fill_warp_specials(*this);
+  if (launch.code.has_stack) {
+    fill_row(bytes_of(launch.code.stack_top), Width::narrow, launch.code.functions.front().frame_bytes);
+  }
+}
+
+void WarpRunner::permit(Cycle now) {
+  permitted_ = true;
+  now_ = now;
+}
+
+void WarpRunner::run() {
+  ran = true;
+  status = stream != nullptr && bytes_in(buffer) >= kStreamBytes ? Status::full : Status::ready;
+  while (status == Status::ready) {
+    if (paths_.running()) {
+      status = follow_path();
+    } else if (!choose_path()) {
+      status = live() == 0 ? Status::finished : Status::parked;
+    }
+    if (status == Status::ready) status = std::exchange(pending_, Status::ready);
+  }
+  permitted_ = false;
+}
+
+inline void WarpRunner::execute(const Operation* first, const Operation* end, LaneMask lanes) {
+  for (const Operation* op = first; op != end; ++op) {
+    current = op;
+    if (op->guard == kTrue) [[likely]] {
+      op->handler(*this, *op, lanes);
+    } else if (const LaneMask guarded = lanes & predicate(op->guard); guarded != 0) {
+      op->handler(*this, *op, guarded);
+    } else if (stream != nullptr) {
+      skip(*op);
+    }
+  }
+}
+
+void WarpRunner::skip(const Operation& op) const {
+  const KernelCode& code = execution().code;
+  stream->records.resize(stream->records.size() + code.record_counts[&op - code.operations.data()]);
+}
+
+// Gives Status::ready if the path has ended or stepped aside, or if the warp is to wait for `pending_`.
+Status WarpRunner::follow_path() {
+  const Stretch* const stretches = execution().code.stretches.data();
+  const Operation* const operations = execution().code.operations.data();
+  Path& path = paths_.current;
+  do {
+    const Stretch& stretch = stretches[path.stretch];
+    const Operation* first = operations + stretch.first;
+    if (stretch.gather != Gather::none && !may_enter(stretch)) return Status::ready;
+    if (stretch.timed) {
+      if (stream != nullptr && !(permitted_ && stream->visits.empty())) return Status::timed;
+      polled_ = true;
+      last_poll_ = &stretch;
+    }
+    if (std::exchange(path.state, Path::State::ready) == Path::State::gathered) ++first;
+    if (stream != nullptr && stretch.starts_segment) {
+      stream->visits.push_back({stretch.segment, path.lanes, static_cast<std::uint32_t>(stream->records.size())});
+    }
+    domain->instructions += stretch.instructions;
+    execute(first, operations + stretch.end, path.lanes);
+
+    bool looped = false;
+    path.stretch = stretch.next;
+    if (stretch.exit == Exit::branch) {
+      const LaneMask taken = path.lanes & predicate(stretch.condition);
+      looped = taken != 0 && stretch.target <= stretch.segment;
+      if (taken == path.lanes) {
+        path.stretch = stretch.target;
+      } else if (taken != 0) {
+        diverge(stretch, taken);
+      }
+    } else if (stretch.exit > Exit::branch) {
+      leave(stretch);
+      looped = stretch.exit != Exit::exit;
+    }
+    if (path.stretch == paths_.meeting() && paths_.running()) paths_.arrive();
+    if (looped) {
+      if (const Status stop = after_loop(); stop != Status::ready) return stop;
+    }
+    if (stretch.exit == Exit::pause && pending_ != Status::ready) return Status::ready;
+  } while (paths_.running());
+  return Status::ready;
+}
+
+// The side that comes first in the text runs first, so a loop goes on while the lanes that left it wait.
+void WarpRunner::diverge(const Stretch& stretch, LaneMask taken) {
+  Path& path = paths_.current;
+  paths_.expect_meeting(stretch.reconvergence);
+  if (stretch.target < stretch.next) {
+    paths_.fork(path.lanes & ~taken, stretch.next, path.depth);
+    path.stretch = stretch.target;
+  } else if (stretch.target > stretch.next) {
+    paths_.fork(taken, stretch.target, path.depth);
+  }
+}
+
+// Lanes that do not take the exit stay on the current path, which is already at the next stretch.
+void WarpRunner::leave(const Stretch& stretch) {
+  const LaneMask lanes = active() & predicate(stretch.condition);
+  if (lanes == 0) return;
+  if (stretch.exit == Exit::exit) return paths_.retire(lanes);
+  if (stretch.exit == Exit::ret) return return_from_call(lanes);
+  const Operation blamed{.place = stretch.place};
+  current = &blamed;
+  if (stretch.exit == Exit::call) {
+    call(stretch, lanes);
+  } else {
+    jump_by_table(stretch, lanes);
+  }
+  current = nullptr;
+}
+
+void WarpRunner::jump_by_table(const Stretch& stretch, LaneMask lanes) {
+  const std::vector<std::uint32_t>& targets = execution().kernel->program->segments[stretch.segment].targets;
+  std::array<std::uint32_t, kWarpSize> destinations{};
+  for_each_bit(lanes, [&](unsigned lane) {
+    const std::uint32_t choice = row<std::uint32_t>(stretch.selector)[lane];
+    if (choice >= targets.size()) {
+      fault(FaultKind::illegal_instruction, lane,
+            fmt::format("branch to entry {} of a table of {}", choice, targets.size()));
+    }
+    destinations[lane] = targets[choice];
+  });
+  paths_.expect_meeting(stretch.reconvergence);
+  for_each_value(destinations.data(), lanes,
+                 [&](std::uint32_t target, LaneMask group) { paths_.fork(group, target, paths_.current.depth); });
+}
+
+void WarpRunner::call(const Stretch& stretch, LaneMask lanes) {
+  const KernelCode& code = execution().code;
+  const CallSite& site = code.calls[stretch.target];
+  paths_.expect_meeting(site.resume);
+  const auto enter = [&](const FunctionCode& callee, LaneMask group) {
+    calls_.push(*this, site, callee, group);
+    paths_.fork(group, callee.entry, paths_.current.depth + 1);
+  };
+  if (site.callee != nullptr) return enter(*site.callee, lanes);
+  for_each_value(row<Address>(stretch.selector), lanes, [&](Address pointer, LaneMask group) {
+    const auto callee = code.functions_by_address.find(pointer);
+    if (callee == code.functions_by_address.end()) {
+      fault(FaultKind::illegal_address, lowest_bit(group),
+            fmt::format("call to {:#x}, which is not a device function", pointer));
+    }
+    enter(*callee->second, group);
+  });
+}
+
+void WarpRunner::return_from_call(LaneMask lanes) {
+  paths_.leave_function(lanes);
+  while (lanes != 0) {
+    const CallStack::Return back = calls_.pop(*this, lanes);
+    paths_.fork(back.lanes, back.resume, paths_.current.depth - 1);
+    lanes &= ~back.lanes;
+  }
+}
+
+inline Status WarpRunner::after_loop() {
+  Status stop = polled_ ? after_poll() : Status::ready;
+  if (--until_sample_ <= 0) stop = sample_state();
+  return stream != nullptr && bytes_in(*stream) >= kStreamBytes ? Status::full : stop;
+}
+
+Status WarpRunner::after_poll() {
+  polled_ = false;
+  until_sample_ -= kTurnsPerPoll;
+  const bool slept = std::exchange(slept_, false);
+  if (paths_.running() && paths_.diverged()) {
+    if (poller_.lanes != active()) poller_ = {active()};
+    const unsigned turn = ++poller_.polls % 8;
+    if (turn == 1) poller_.digest = digest();
+    if (slept || poller_.polls >= kMostPollsAlone || (turn == 2 && poller_.digest == digest())) let_other_lanes_run();
+  }
+  return stream == nullptr && ++polls_in_turn_ % kPollsPerFunctionalTurn == 0 ? Status::yielded : Status::ready;
+}
+
+Status WarpRunner::sample_state() {
+  until_sample_ = kTurnsPerSample;
+  const bool repeats = repetition.sample(digest());
+  if (repeats) {
+    execution().repetition_seen.store(true, std::memory_order_relaxed);
+    if (paths_.running() && paths_.diverged()) let_other_lanes_run();
+    block->cluster().unstick();
+  }
+  // A long loop gives up its turn now and then too, so that progress is reported and an interrupt is seen.
+  constexpr unsigned kSamplesPerFunctionalTurn = 64;
+  return stream == nullptr && (repeats || repetition.samples() % kSamplesPerFunctionalTurn == 0) ? Status::yielded
+                                                                                                 : Status::ready;
+}
+
+void WarpRunner::let_other_lanes_run() {
+  if (!execution().launch.options.independent_threads) return;
+  poller_ = {};
+  // Two paths that both poll take turns, and may both be waiting for lanes at a join.
+  if (!paths_.has_ready_path() || ++yields_ % 4 == 0) paths_.release_joined();
+  paths_.yield();
+}
+
+std::uint64_t WarpRunner::digest() const {
+  const std::uint64_t position = std::uint64_t{paths_.current.stretch} << 32 | active();
+  return calls_.digest(digest_of({bases[0], execution().code.register_bytes}, position + clock_reads_));
+}
+
+void WarpRunner::await_commit() {
+  awaited_window = execution().window;
+  pending_ = Status::commit;
+}
+
+Cycle WarpRunner::read_clock() {
+  ++clock_reads_;
+  return stream != nullptr ? now_ : execution().functional_clock += kFunctionalCyclesPerRead;
+}
+
+void WarpRunner::sleep(std::uint32_t nanoseconds) {
+  polled_ = slept_ = true;
+  if (stream == nullptr)
+    execution().functional_clock += static_cast<Cycle>(nanoseconds * execution().machine.clock_mhz / 1000);
+}
+
+}  // namespace warpsim::exec
