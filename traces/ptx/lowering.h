@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "traces/ptx/warp_stream.h"
 
@@ -19,6 +20,8 @@ std::shared_ptr<const LoweredKernel> lower(std::shared_ptr<const Program> progra
 
 unsigned registers_per_thread(const LoweredKernel& kernel);
 unsigned spill_bytes(const LoweredKernel& kernel);
+// One line for each op, with the PTX line that it came from; a blank line between steps.
+std::string listing(const LoweredKernel& kernel);
 
 // Matches each warp's visits to the kernel's regions. The steps never depend on how the visits were cut into chunks.
 // A shape that gives no register count gets the kernel's.

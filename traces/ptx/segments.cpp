@@ -7,17 +7,6 @@
 namespace warpsim::ptx {
 namespace {
 
-bool leaves_block(const Instruction& instruction) {
-  const std::string_view opcode = instruction.opcode;
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
-}
-
-bool may_wait(const Instruction& instruction) {
-  const std::string_view opcode = instruction.opcode;
-  if (opcode == "mbarrier") return instruction.has("test_wait") || instruction.has("try_wait");
-  return opcode == "bar" || opcode == "barrier" || opcode == "membar" || opcode == "fence" || opcode == "nanosleep";
-}
-
 bool reads_time(const Instruction& instruction) {
   return std::any_of(instruction.operands.begin(), instruction.operands.end(), [](const Operand& operand) {
     return operand.kind == Operand::Kind::special &&
@@ -100,6 +89,17 @@ class Cutter {
 };
 
 }  // namespace
+
+bool leaves_block(const Instruction& instruction) {
+  const std::string_view opcode = instruction.opcode;
+  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
+}
+
+bool may_wait(const Instruction& instruction) {
+  const std::string_view opcode = instruction.opcode;
+  if (opcode == "mbarrier") return instruction.has("test_wait") || instruction.has("try_wait");
+  return opcode == "bar" || opcode == "barrier" || opcode == "membar" || opcode == "fence" || opcode == "nanosleep";
+}
 
 void append_segments(Program& program, std::uint32_t index) {
   const Function& function = *program.functions[index];

@@ -1,0 +1,17 @@
+// How many registers the assembler allows itself. All counts are per thread, as occupancy sees them.
+#pragma once
+
+#include "traces/ptx/lowering.h"
+
+namespace warpsim::ptx::lowering {
+
+// Beside the live values: the stack pointer, two that the hardware keeps, and one lost to alignment.
+inline constexpr unsigned kOverheadRegisters = 4;
+inline constexpr unsigned kMostRegisters = 255;
+
+// What the target, .maxnreg and the launch bounds allow.
+unsigned register_cap(const Function& kernel, const LoweringTarget& target);
+// What scheduling may use when the code in its first order needs `needed`.
+unsigned register_budget(const Function& kernel, const LoweringTarget& target, unsigned needed);
+
+}  // namespace warpsim::ptx::lowering

@@ -1,0 +1,177 @@
+#include "traces/ptx/lowering/finish/schedule.h"
+
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/range/iterator_range_core.hpp>
+
+#include <algorithm>
+
+#include "traces/ptx/lowering/finish/dependences.h"
+#include "traces/ptx/lowering/finish/liveness.h"
+
+namespace warpsim::ptx::lowering {
+namespace {
+
+using Index = std::uint32_t;
+using DependenceGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Dependence,
+                                                           boost::no_property, Index, Index>;
+
+constexpr std::size_t kWindow = 256;  // how far ahead an instruction may be taken from
+constexpr int kReserve = 4;           // registers that filler instructions leave for those that matter
+
+DependenceGraph make_graph(const std::vector<Dependence>& dependences, std::size_t instructions) {
+  std::vector<std::pair<Index, Index>> edges;
+  edges.reserve(dependences.size());
+  for (const Dependence& dependence : dependences) edges.emplace_back(dependence.from, dependence.to);
+  return {boost::edges_are_unsorted_multi_pass, edges.begin(), edges.end(), dependences.begin(),
+          static_cast<Index>(instructions)};
+}
+
+// List scheduling by the longest path to the block's end. For each instruction that is still to come, it keeps the
+// pressure there would be after it if the rest ran in their first order: so no choice can lead into a dead end.
+class BlockScheduler {
+ public:
+  BlockScheduler(Body& body, Node node, const Homes& homes, std::vector<std::vector<Index>>& readers)
+      : body_(body),
+        code_(body.blocks[node].code),
+        graph_(make_graph(find_dependences(body, node, homes), code_.size())),
+        readers_(readers),
+        nodes_(code_.size()) {
+    for (Index index = static_cast<Index>(code_.size()); index-- > 0;) {
+      Entry& entry = nodes_[index];
+      entry.height = assumed_latency(*code_[index]);
+      entry.is_wall = code_[index]->effect == Effect::wall || code_[index]->form == Form::phi;
+      for (const auto edge : boost::make_iterator_range(boost::out_edges(index, graph_))) {
+        const Dependence& dependence = graph_[edge];
+        entry.height = std::max(entry.height, dependence.latency + nodes_[dependence.to].height);
+        ++nodes_[dependence.to].unmet;
+      }
+    }
+  }
+
+  // `pressure` is that after each instruction in the first order.
+  void run(const std::vector<Value>& live_out, const unsigned* pressure, int limit) {
+    limit_ = limit;
+    find_readers(live_out);
+    for (Index index = 0; index < nodes_.size(); ++index) nodes_[index].pressure = static_cast<int>(pressure[index]);
+    live_ = nodes_.front().pressure - growth(0);
+    std::vector<Instr*> order;
+    for (Index next = 0; order.size() < code_.size();) {
+      for (; next < code_.size() && window_.size() < kWindow; ++next) window_.push_back(next);
+      const std::size_t place = choose();
+      order.push_back(code_[window_[place]]);
+      issue(place);
+    }
+    for (const Value value : live_out) readers_[value].clear();
+    code_ = std::move(order);
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t height = 0, ready = 0, unmet = 0;
+    int pressure = 0;
+    bool is_wall = false;
+    std::vector<Value> reads;  // general values, each once
+  };
+
+  void find_readers(const std::vector<Value>& live_out) {
+    for (Index index = 0; index < code_.size(); ++index) {
+      if (code_[index]->form == Form::phi) continue;
+      for_each_use(*code_[index], [&](Value value) {
+        std::vector<Index>& readers = readers_[value];
+        if (body_.values[value].file != File::general || (!readers.empty() && readers.back() == index)) return;
+        readers.push_back(index);
+        nodes_[index].reads.push_back(value);
+      });
+    }
+    for (const Value value : live_out) readers_[value].push_back(static_cast<Index>(code_.size()));
+  }
+
+  [[nodiscard]] int registers_written(Index index) const {
+    const Instr& instr = *code_[index];
+    if (instr.form == Form::phi || instr.results.empty() || !body_.is_in(instr.result(), File::general)) return 0;
+    return static_cast<int>(std::count_if(instr.results.begin(), instr.results.end(),
+                                          [&](Value value) { return !readers_[value].empty(); }));
+  }
+
+  // The change in live registers if the instruction ran now.
+  [[nodiscard]] int growth(Index index) const {
+    const std::vector<Value>& reads = nodes_[index].reads;
+    const auto freed =
+        std::count_if(reads.begin(), reads.end(), [&](Value value) { return readers_[value].size() == 1; });
+    return registers_written(index) - static_cast<int>(freed);
+  }
+
+  [[nodiscard]] bool is_better(const Entry& a, const Entry& b) const {
+    const std::uint32_t a_start = std::max(a.ready, now_);
+    const std::uint32_t b_start = std::max(b.ready, now_);
+    return a_start != b_start ? a_start < b_start : a.height > b.height;
+  }
+
+  // A place in the window. Its first instruction can always go.
+  [[nodiscard]] std::size_t choose() const {
+    std::size_t best = 0;
+    if (nodes_[window_.front()].is_wall) return best;
+    int peak = live_;
+    std::uint32_t tallest = 0;
+    for (std::size_t place = 1; place < window_.size(); ++place) {
+      const Entry& before = nodes_[window_[place - 1]];
+      const Entry& entry = nodes_[window_[place]];
+      if (entry.is_wall) break;
+      peak = std::max(peak, before.pressure);
+      tallest = std::max(tallest, before.height);
+      if (entry.unmet != 0 || !is_better(entry, nodes_[window_[best]])) continue;
+      const int more = growth(window_[place]);
+      const bool is_filler = 2 * entry.height < tallest;
+      if (more <= 0 || peak + more + (is_filler ? kReserve : 0) <= limit_) best = place;
+    }
+    return best;
+  }
+
+  void issue(std::size_t place) {
+    const Index index = window_[place];
+    const int written = registers_written(index);
+    live_ += growth(index);
+    for (std::size_t earlier = 0; earlier < place; ++earlier) nodes_[window_[earlier]].pressure += written;
+    for (const Value value : nodes_[index].reads) {
+      std::vector<Index>& readers = readers_[value];
+      const bool was_last = readers.back() == index;
+      readers.erase(std::find(readers.begin(), readers.end(), index));
+      const Index dies_at = readers.empty() ? 0 : readers.back();
+      for (std::size_t earlier = place; was_last && earlier-- > 0 && window_[earlier] >= dies_at;) {
+        --nodes_[window_[earlier]].pressure;
+      }
+    }
+    window_.erase(window_.begin() + static_cast<std::ptrdiff_t>(place));
+    now_ = std::max(now_, nodes_[index].ready);
+    for (const auto edge : boost::make_iterator_range(boost::out_edges(index, graph_))) {
+      Entry& successor = nodes_[graph_[edge].to];
+      successor.ready = std::max(successor.ready, now_ + graph_[edge].latency);
+      --successor.unmet;
+    }
+    if (code_[index]->issues()) ++now_;
+  }
+
+  const Body& body_;
+  std::vector<Instr*>& code_;
+  DependenceGraph graph_;
+  std::vector<std::vector<Index>>& readers_;  // of each value, those still to come
+  std::vector<Entry> nodes_;
+  std::vector<Index> window_;
+  std::uint32_t now_ = 0;
+  int live_ = 0, limit_ = 0;
+};
+
+}  // namespace
+
+void schedule(Body& body, const Homes& homes, unsigned limit) {
+  const Liveness liveness(body);
+  const std::vector<unsigned> pressure = liveness.pressure(liveness.lives());
+  std::vector<std::vector<Index>> readers(body.values.size());
+  for (const Node node : body.order) {
+    if (body.blocks[node].code.empty()) continue;
+    BlockScheduler(body, node, homes, readers)
+        .run(liveness.live_out(node), &pressure[liveness.start_of(node) / kPointsPerInstr], static_cast<int>(limit));
+  }
+}
+
+}  // namespace warpsim::ptx::lowering

@@ -1,0 +1,11 @@
+// Orders each block's instructions so that slow ones start early, as far as registers allow.
+#pragma once
+
+#include "traces/ptx/lowering/finish/coalesce.h"
+
+namespace warpsim::ptx::lowering {
+
+// No move takes the number of live general registers past `limit`.
+void schedule(Body& body, const Homes& homes, unsigned limit);
+
+}  // namespace warpsim::ptx::lowering

@@ -1,0 +1,100 @@
+// Runs the passes on each function of a kernel.
+#include <algorithm>
+
+#include "traces/ptx/lowering/finish/allocate.h"
+#include "traces/ptx/lowering/finish/budget.h"
+#include "traces/ptx/lowering/finish/emit.h"
+#include "traces/ptx/lowering/finish/liveness.h"
+#include "traces/ptx/lowering/finish/pipes.h"
+#include "traces/ptx/lowering/finish/schedule.h"
+#include "traces/ptx/lowering/finish/spill.h"
+#include "traces/ptx/lowering/passes.h"
+
+namespace warpsim::ptx {
+namespace lowering {
+namespace {
+
+void select_optimized(Body& body) {
+  unroll_loops(body);
+  select_instructions(body);
+  simplify(body);
+  find_known_zeros(body);
+  simplify(body);
+  find_known_zeros(body);
+  vectorize(body);
+  fuse(body);
+  split_wide(body);
+  hoist_invariants(body);
+  simplify(body);
+  find_divergence(body);
+  aggregate_atomics(body);
+  resolve_merges(body);
+  if (body.architecture >= 75) use_uniform_datapath(body);
+}
+
+void select_for_debugging(Body& body) {
+  select_instructions(body);
+  split_wide(body);
+  find_divergence(body);
+  resolve_merges(body);
+}
+
+std::uint32_t local_bytes(const Program& program) {
+  std::uint64_t bytes = 0;
+  for (const Function* function : program.functions) {
+    for (const Variable& variable : function->variables) {
+      if (variable.space == StateSpace::local) bytes += round_up<std::uint64_t>(variable.bytes, 16);
+    }
+  }
+  return static_cast<std::uint32_t>(bytes);
+}
+
+// Returns the registers that the function needs.
+unsigned lower_function(LoweredKernel& kernel, std::uint32_t index, const LoweringTarget& target) {
+  const Program& program = *kernel.program;
+  Body body(program, index, target.architecture);
+  plan_blocks(body);
+  (body.optimized ? select_optimized : select_for_debugging)(body);
+  legalize_operands(body);
+  add_control_code(body);
+
+  // ptxas fits code into fewer registers than its first order needs, by computing values again.
+  const unsigned cap = register_cap(program.kernel(), target);
+  const unsigned tolerated = cap + cap / 4;
+  const unsigned needed = Liveness(body).peak_pressure() + kOverheadRegisters;
+  const std::uint32_t stack = local_bytes(program);
+  if (needed > tolerated) kernel.spill_bytes += spill(body, cap - kOverheadRegisters, stack + kernel.spill_bytes);
+  if (index != 0) save_registers(body, stack + kernel.spill_bytes);
+
+  const Homes homes = coalesce(body);
+  if (body.optimized) schedule(body, homes, register_budget(program.kernel(), target, needed) - kOverheadRegisters);
+  const std::vector<Reg> registers = allocate_registers(body, homes);
+  const unsigned peak = Liveness(body).peak_pressure();
+  balance_pipes(body);
+  emit(body, registers, kernel);
+  return peak;
+}
+
+}  // namespace
+}  // namespace lowering
+
+std::shared_ptr<const LoweredKernel> lower(std::shared_ptr<const Program> program, const LoweringTarget& target) {
+  auto kernel = std::make_shared<LoweredKernel>();
+  kernel->segments.resize(program->segments.size());
+  kernel->program = std::move(program);
+  const unsigned own = lowering::lower_function(*kernel, 0, target);
+  unsigned of_callees = 0;
+  for (std::uint32_t index = 1; index < kernel->program->functions.size(); ++index) {
+    of_callees = std::max(of_callees, lowering::lower_function(*kernel, index, target));
+  }
+  const unsigned needed = own + of_callees + lowering::kOverheadRegisters;
+  kernel->registers = target.registers != 0
+                          ? target.registers
+                          : std::min(needed, lowering::register_cap(kernel->program->kernel(), target));
+  return kernel;
+}
+
+unsigned registers_per_thread(const LoweredKernel& kernel) { return kernel.registers; }
+unsigned spill_bytes(const LoweredKernel& kernel) { return kernel.spill_bytes; }
+
+}  // namespace warpsim::ptx

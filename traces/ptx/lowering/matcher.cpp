@@ -1,0 +1,207 @@
+// Turns each warp's visits into steps.
+#include <algorithm>
+
+#include "traces/ptx/lowering/kernel.h"
+
+namespace warpsim::ptx {
+namespace {
+
+class WarpMatcher {
+ public:
+  WarpMatcher(const LoweredKernel& kernel, BlockVisits& source, unsigned warp)
+      : kernel_(&kernel), source_(&source), warp_(warp) {}
+
+  Fetch next(Cycle now, Step& step) {
+    for (;;) {
+      if (position_ == chunk_.visits.size()) {
+        chunk_.clear();
+        position_ = 0;
+        const Supply supply = source_->pull(warp_, now, chunk_);
+        if (supply != Supply::more) return supply == Supply::held ? Fetch::blocked : Fetch::finished;
+      }
+      if (take_region(step)) return Fetch::ready;
+    }
+  }
+
+ private:
+  // Consumes at least one visit. Returns whether that gave any ops.
+  bool take_region(Step& step) {
+    const Visit& visit = chunk_.visits[position_];
+    const SegmentCode code = kernel_->segments[visit.segment];
+    const Region* region = &kernel_->regions[code.region];
+    if (code.versions == 0 || (region->only_exits && (visit.mask & ~exited_) == 0)) {
+      ++position_;
+      return false;
+    }
+    const LaneMask mask = visit.mask;
+    if (region->slots.size() == 1) {
+      step.ops = region->ops;
+      step.visits = &visit;
+      ++position_;
+    } else {
+      if (code.versions > 1) region = choose_version(region, code.versions);
+      match_slots(*region, code.slot, step);
+    }
+    exited_ = region->exits_early ? exited_ | mask : exited_ & ~mask;
+    if (step.ops.empty()) return false;
+    for (const Region::RecordPlace& place : region->aggregated) keep_first_lane(step.visits[place.visit], place.record);
+    step.records = chunk_.records.data();
+    step.lists = chunk_.lists.data();
+    step.jumped = region->pc != next_pc_;
+    next_pc_ = region->next_pc;
+    return true;
+  }
+
+  // The longest version of an unrolled loop that the trips ahead fill.
+  const Region* choose_version(const Region* longest, unsigned versions) {
+    std::size_t trips = 0;
+    for (std::size_t ahead = 0; trips < longest->slots.size(); ++ahead, ++trips) {
+      const Visit* visit = peek(ahead);
+      if (visit == nullptr || visit->segment != longest->slots.front().segment) break;
+    }
+    const Region* region = longest;
+    while (region->slots.size() > trips && region + 1 < longest + versions) ++region;
+    return region;
+  }
+
+  // A diverged warp may enter or leave a region midway; it then gets only the ops of the slots it passed.
+  void match_slots(const Region& region, std::size_t first, Step& step) {
+    const std::vector<Region::Slot>& slots = region.slots;
+    visits_.assign(slots.size(), Visit{});
+    std::size_t ahead = 0;
+    std::size_t end = first;
+    while (end < slots.size()) {
+      if (slots[end].optional) {
+        end = match_optional_slots(slots, end, ahead);
+        continue;
+      }
+      const Visit* visit = peek(ahead);
+      if (visit == nullptr || visit->segment != slots[end].segment) break;
+      visits_[end++] = *visit;
+      ++ahead;
+    }
+    position_ += ahead;
+    step.visits = visits_.data();
+    step.ops = region.ops;
+    if (first == 0 && end == slots.size()) return;
+    some_ops_.clear();
+    std::copy_if(region.ops.begin(), region.ops.end(), std::back_inserter(some_ops_),
+                 [&](const Op& op) { return op.visit >= first && op.visit < end; });
+    step.ops = some_ops_;
+  }
+
+  // The sides of a branch may come in any order. Returns the slot after the run of optional ones.
+  std::size_t match_optional_slots(const std::vector<Region::Slot>& slots, std::size_t first, std::size_t& ahead) {
+    std::size_t end = first;
+    while (end < slots.size() && slots[end].optional) ++end;
+    while (const Visit* visit = peek(ahead)) {
+      std::size_t slot = first;
+      while (slot < end && slots[slot].segment != visit->segment) ++slot;
+      if (slot == end || visits_[slot].mask != 0) break;
+      visits_[slot] = *visit;
+      ++ahead;
+    }
+    return end;
+  }
+
+  // The visit `ahead` places on, which is advanced past those that need no instruction. Null if it has yet to happen.
+  const Visit* peek(std::size_t& ahead) {
+    for (;; ++ahead) {
+      if (position_ + ahead == chunk_.visits.size() && !pull_more()) return nullptr;
+      const Visit& visit = chunk_.visits[position_ + ahead];
+      if (kernel_->segments[visit.segment].versions != 0) return &visit;
+    }
+  }
+
+  bool pull_more() {
+    drop_consumed();
+    return source_->pull(warp_, std::nullopt, chunk_) == Supply::more;
+  }
+
+  // Keeps the chunk from growing when regions always straddle its end.
+  void drop_consumed() {
+    if (position_ == 0) return;
+    const std::uint32_t records = chunk_.visits[position_].first_record;
+    chunk_.visits.erase(chunk_.visits.begin(), chunk_.visits.begin() + static_cast<std::ptrdiff_t>(position_));
+    chunk_.records.erase(chunk_.records.begin(), chunk_.records.begin() + records);
+    position_ = 0;
+    for (Visit& visit : chunk_.visits) visit.first_record -= records;
+    for (Visit& visit : visits_) visit.first_record -= std::min(visit.first_record, records);
+    std::uint64_t entries = chunk_.lists.size();
+    for (const Record& record : chunk_.records) {
+      if (record.uses_list()) entries = std::min(entries, record.list_index());
+    }
+    chunk_.lists.erase(chunk_.lists.begin(), chunk_.lists.begin() + static_cast<std::ptrdiff_t>(entries));
+    for (Record& record : chunk_.records) {
+      if (record.uses_list()) record.base -= entries;
+    }
+  }
+
+  void keep_first_lane(const Visit& visit, std::uint16_t record) {
+    if (visit.mask == 0) return;
+    LaneMask& mask = chunk_.records[visit.first_record + record].mask;
+    mask &= 0 - mask;
+  }
+
+  const LoweredKernel* kernel_;
+  BlockVisits* source_;
+  unsigned warp_;
+  WarpChunk chunk_;
+  std::size_t position_ = 0;
+  std::uint32_t next_pc_ = 0;
+  LaneMask exited_ = 0;  // lanes whose last step ended in a predicated exit
+  std::vector<Visit> visits_;
+  std::vector<Op> some_ops_;
+};
+
+class LoweredBlock final : public BlockStream {
+ public:
+  LoweredBlock(const LoweredKernel& kernel, std::unique_ptr<BlockVisits> visits, unsigned warps)
+      : visits_(std::move(visits)) {
+    warps_.reserve(warps);
+    for (unsigned warp = 0; warp < warps; ++warp) warps_.emplace_back(kernel, *visits_, warp);
+  }
+
+  Fetch next(unsigned warp, Cycle now, Step& step) override { return warps_[warp].next(now, step); }
+  [[nodiscard]] std::string describe_wait(unsigned warp) const override { return visits_->describe_wait(warp); }
+
+ private:
+  std::unique_ptr<BlockVisits> visits_;
+  std::vector<WarpMatcher> warps_;
+};
+
+class LoweredSource final : public KernelSource {
+ public:
+  LoweredSource(std::shared_ptr<const LoweredKernel> kernel, std::shared_ptr<VisitSource> visits)
+      : kernel_(std::move(kernel)), visits_(std::move(visits)), shape_(visits_->shape()) {
+    if (shape_.registers == 0) shape_.registers = kernel_->registers;
+    shape_.local_bytes += kernel_->spill_bytes;
+  }
+
+  [[nodiscard]] const LaunchShape& shape() const override { return shape_; }
+  void begin(const MachineView& machine) override { visits_->begin(machine); }
+  [[nodiscard]] std::size_t uncommitted() const override { return visits_->uncommitted(); }
+  void commit(unsigned shard, unsigned shards) override { visits_->commit(shard, shards); }
+  void end_window() override { visits_->end_window(); }
+  void finish() override { visits_->finish(); }
+  [[nodiscard]] std::span<const Site> sites() const override { return kernel_->sites; }
+  [[nodiscard]] unsigned register_slots() const override { return kernel_->register_slots; }
+
+  std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
+    return std::make_unique<LoweredBlock>(*kernel_, visits_->start_block(place), shape_.warps_per_block());
+  }
+
+ private:
+  std::shared_ptr<const LoweredKernel> kernel_;
+  std::shared_ptr<VisitSource> visits_;
+  LaunchShape shape_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelSource> lowered_source(std::shared_ptr<const LoweredKernel> kernel,
+                                             std::shared_ptr<VisitSource> visits) {
+  return std::make_unique<LoweredSource>(std::move(kernel), std::move(visits));
+}
+
+}  // namespace warpsim::ptx

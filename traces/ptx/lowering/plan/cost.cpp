@@ -1,0 +1,69 @@
+#include "traces/ptx/lowering/plan/cost.h"
+
+#include <algorithm>
+
+#include "traces/ptx/segments.h"
+
+namespace warpsim::ptx::lowering {
+namespace {
+
+bool is_one_of(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
+  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
+}
+
+bool expansion_branches(const Instruction& instruction) {
+  if (instruction.opcode == "atom" || instruction.opcode == "red") {
+    return instruction.space() != StateSpace::global && is_float(instruction.type());
+  }
+  if (!is_one_of(instruction.opcode, {"div", "rem", "rcp", "sqrt"})) return false;
+  return is_float(instruction.type()) ? !instruction.has("approx") && !instruction.has("full")
+                                      : bits_of(instruction.type()) == 64;
+}
+
+bool is_address_conversion(const Instruction& instruction) {
+  return instruction.opcode == "cvt" && !std::any_of(instruction.types.begin(), instruction.types.end(), is_float);
+}
+
+unsigned machine_instructions(const Instruction& instruction) {
+  const std::string_view opcode = instruction.opcode;
+  const bool has_literal = !instruction.operands.empty() && instruction.operands.back().kind == Operand::Kind::integer;
+  if (leaves_block(instruction) || is_one_of(opcode, {"mov", "cvta", "neg", "abs", "not"})) return 0;
+  if (instruction.space() == StateSpace::param || is_address_conversion(instruction)) return 0;
+  if (opcode == "mul" && instruction.has("wide") && has_literal) return 0;  // joins the add that follows
+  if (opcode == "div" || opcode == "rem") return is_float(instruction.type()) ? 5 : 20;
+  if (is_one_of(opcode, {"ex2", "lg2", "rsqrt", "sqrt", "rcp"}) && !instruction.has("ftz")) return 4;
+  if (opcode == "wmma") return std::max(2U, record_count(instruction));
+  return 1;
+}
+
+}  // namespace
+
+std::span<const Instruction> instructions_of(const Body& body, const Slot& slot) {
+  const Segment& segment = body.program->segments[slot.segment];
+  return std::span(body.function->instructions).subspan(segment.first, segment.end - segment.first);
+}
+
+CodeSize size_of(const Body& body, std::span<const Slot> slots) {
+  CodeSize size;
+  for (const Slot& slot : slots) {
+    const Segment& segment = body.program->segments[slot.segment];
+    if (segment.timed || segment.awaits) size.is_straight = false;
+    for (const Instruction& instruction : instructions_of(body, slot)) {
+      const std::string_view opcode = instruction.opcode;
+      size.instructions += machine_instructions(instruction);
+      if ((opcode == "ld" && instruction.space() != StateSpace::param) || opcode == "tex") {
+        ++size.loads;
+        if (instruction.space() == StateSpace::global || instruction.space() == StateSpace::generic)
+          ++size.global_loads;
+      }
+      if (may_wait(instruction) || opcode == "call" || expansion_branches(instruction)) size.is_straight = false;
+      if (is_one_of(opcode, {"shfl", "vote", "match", "redux", "mma", "wmma", "wgmma", "ldmatrix", "activemask"}) ||
+          instruction.has("bulk")) {
+        size.is_lane_wise = false;
+      }
+    }
+  }
+  return size;
+}
+
+}  // namespace warpsim::ptx::lowering

@@ -1,0 +1,168 @@
+// The assembler's own loop unrolling, which comes on top of the compiler's.
+#include <algorithm>
+#include <optional>
+
+#include "traces/ptx/lowering/passes.h"
+#include "traces/ptx/lowering/plan/cost.h"
+
+namespace warpsim::ptx::lowering {
+namespace {
+
+// The limits of ptxas 13, in machine instructions, found by assembling loops of growing size.
+constexpr unsigned kLongestOpenLoop = 21;     // when the trip count is not known; each load earns some more
+constexpr unsigned kLongestCountedLoop = 84;  // when it is; a load counts twice
+constexpr unsigned kPartialBudget = 340, kFullBudget = 370, kFreePerTrip = 15, kLongestFullUnroll = 1600;
+constexpr unsigned kMostCopies = 128;
+
+using Kind = Operand::Kind;
+
+// A loop that is one segment, whose branch tests a register that grows by a constant.
+class CountedLoop {
+ public:
+  CountedLoop(const Body& body, Node node)
+      : body_(body), node_(node), code_(instructions_of(body, body.blocks[node].slots.front())) {
+    const Instruction* test = code_.back().guard ? sole_writer(*code_.back().guard) : nullptr;
+    if (test == nullptr || test->opcode != "setp" || test->operands.size() != 3 || is_float(test->type())) return;
+    for (const unsigned side : {1U, 2U}) {
+      const Instruction* step = sole_writer(test->operands[side]);
+      if (step != nullptr && is_step(*step) && !is_written(test->operands[3 - side])) {
+        step_ = step;
+        bound_ = &test->operands[3 - side];
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_counted() const { return step_ != nullptr; }
+  [[nodiscard]] bool may_unroll() const {
+    return std::none_of(code_.begin(), code_.end(), [](const Instruction& in) { return in.no_unroll; });
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> trips() const {
+    const std::optional<std::int64_t> start = literal_on_entry(step_->operands[0]);
+    const std::optional<std::int64_t> bound = literal_on_entry(*bound_);
+    const auto stride = static_cast<std::int32_t>(step_->operands[2].value);
+    if (!start || !bound || stride == 0) return std::nullopt;
+    const std::int64_t distance = std::int64_t{static_cast<std::int32_t>(*bound)} - static_cast<std::int32_t>(*start);
+    const std::int64_t count = (distance + stride - (stride > 0 ? 1 : -1)) / stride;
+    return count > 0 ? std::optional(static_cast<std::uint64_t>(count)) : std::nullopt;
+  }
+
+ private:
+  static bool writes(const Instruction& instruction, const Operand& reg) {
+    const std::vector<std::uint32_t> written = register_use(instruction).writes;
+    return reg.kind == Kind::reg && std::find(written.begin(), written.end(), reg.index) != written.end();
+  }
+
+  static bool is_step(const Instruction& in) {
+    return in.opcode == "add" && in.operands.size() == 3 && !in.guard && in.operands[1].kind == Kind::reg &&
+           in.operands[1].index == in.operands[0].index && in.operands[2].kind == Kind::integer;
+  }
+
+  // Reading a parameter again does not count.
+  [[nodiscard]] bool is_written(const Operand& reg) const {
+    return std::any_of(code_.begin(), code_.end(),
+                       [&](const Instruction& in) { return writes(in, reg) && in.space() != StateSpace::param; });
+  }
+
+  [[nodiscard]] const Instruction* sole_writer(const Operand& reg) const {
+    const Instruction* writer = nullptr;
+    for (const Instruction& instruction : code_) {
+      if (!writes(instruction, reg)) continue;
+      if (writer != nullptr) return nullptr;
+      writer = &instruction;
+    }
+    return writer;
+  }
+
+  // Follows moves back through the code before the loop.
+  [[nodiscard]] std::optional<std::int64_t> literal_on_entry(const Operand& operand) const {
+    const Operand* wanted = &operand;
+    const Node before = body_.blocks[node_].dominator;
+    if (before == kNoNode || body_.blocks[node_].predecessors.size() != 2) return std::nullopt;
+    const std::vector<Slot>& slots = body_.blocks[before].slots;
+    for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
+      const std::span<const Instruction> code = instructions_of(body_, *slot);
+      for (auto in = code.rbegin(); in != code.rend() && wanted->kind == Kind::reg; ++in) {
+        if (!writes(*in, *wanted)) continue;
+        if (in->opcode != "mov" || in->operands.size() != 2 || in->guard || slot->is_predicated()) return std::nullopt;
+        wanted = &in->operands[1];
+      }
+    }
+    return wanted->kind == Kind::integer ? std::optional(wanted->value) : std::nullopt;
+  }
+
+  const Body& body_;
+  Node node_;
+  std::span<const Instruction> code_;
+  const Instruction* step_ = nullptr;
+  const Operand* bound_ = nullptr;
+};
+
+struct Version {
+  unsigned copies = 1;
+  bool repeats = false;
+};
+
+std::vector<Version> versions_for_trips(std::uint64_t trips, unsigned size) {
+  const bool fits = trips * std::max(size, kFreePerTrip) <= kFullBudget + trips * kFreePerTrip;
+  if (fits && trips <= kMostCopies && trips * size <= kLongestFullUnroll)
+    return {{static_cast<unsigned>(trips), false}};
+  if (size > kLongestCountedLoop) return {};
+  const auto most = static_cast<unsigned>(std::min<std::uint64_t>(kPartialBudget / size, trips / 2));
+  if (most < 2) return {};
+  for (unsigned copies = most; 2 * copies > most; --copies) {
+    if (trips % copies == 0) return {{copies, true}};
+  }
+  return {{most, true}, {static_cast<unsigned>(trips % most), false}};
+}
+
+// Longest first. None if the loop stays as it is.
+std::vector<Version> choose_versions(const Body& body, Node node) {
+  const Block& block = body.blocks[node];
+  if (node == 0 || block.slots.size() != 1 || block.successors.size() != 2) return {};
+  if (std::count(block.successors.begin(), block.successors.end(), node) == 0) return {};
+  const CountedLoop loop(body, node);
+  if (!loop.is_counted() || !loop.may_unroll()) return {};
+  const CodeSize size = size_of(body, block.slots);
+  if (!size.is_straight) return {};
+  if (const auto trips = loop.trips()) return versions_for_trips(*trips, size.instructions + size.loads + 1);
+  if (size.instructions > kLongestOpenLoop + 2 * size.loads / 3) return {};
+  return {{4, true}, {2, false}, {1, false}};
+}
+
+}  // namespace
+
+void unroll_loops(Body& body) {
+  std::vector<std::vector<Version>> versions;
+  std::vector<Node> first_version = {0};
+  for (Node node = 0; node < body.blocks.size(); ++node) {
+    versions.push_back(choose_versions(body, node));
+    first_version.push_back(first_version.back() + static_cast<Node>(std::max<std::size_t>(versions.back().size(), 1)));
+  }
+  std::vector<Block> blocks;
+  for (Node node = 0; node < body.blocks.size(); ++node) {
+    Block block = std::move(body.blocks[node]);
+    if (block.meeting != kNoNode) block.meeting = first_version[block.meeting];
+    std::vector<Node> successors;  // a way into an unrolled loop may lead to any of its versions
+    for (const Node successor : block.successors) {
+      if (successor == node && !versions[node].empty()) continue;
+      for (Node way = first_version[successor]; way < first_version[successor + 1]; ++way) successors.push_back(way);
+    }
+    block.successors = successors;
+    if (versions[node].empty()) blocks.push_back(block);
+    for (const Version& version : versions[node]) {
+      const auto self = static_cast<Node>(blocks.size());
+      Block& copy = blocks.emplace_back(block);
+      copy.slots.assign(version.copies, block.slots.front());
+      copy.branches = version.repeats;
+      copy.unrolled = versions[node].size() > 1;
+      for (Node way = version.repeats ? self : self + 1; way < first_version[node + 1]; ++way) {
+        copy.successors.push_back(way);
+      }
+    }
+  }
+  body.blocks = std::move(blocks);
+  body.analyse_flow();
+}
+
+}  // namespace warpsim::ptx::lowering
