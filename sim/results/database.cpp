@@ -55,6 +55,12 @@ int authorize_reading(void* /*context*/, int action, const char* first, const ch
   return reads ? SQLITE_OK : SQLITE_DENY;
 }
 
+std::string doubling_quotes(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char letter : text) quoted.append(letter == quote ? 2 : 1, letter);
+  return quoted + quote;
+}
+
 std::string with_stall_columns(std::string sql) {
   constexpr std::string_view kMark = "@STALL_COLUMNS@";
   const std::size_t at = sql.find(kMark);
@@ -181,11 +187,9 @@ void Transaction::commit() {
   open_ = false;
 }
 
-std::string sql_name(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
+std::string sql_name(std::string_view name) { return doubling_quotes(name, '"'); }
+
+std::string sql_text(std::string_view text) { return doubling_quotes(text, '\''); }
 
 std::string sql_parameters(std::size_t count) { return fmt::format("{}", fmt::join(std::string(count, '?'), ", ")); }
 

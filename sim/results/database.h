@@ -87,6 +87,8 @@ class Transaction {
 
 // A table or column name, quoted for SQL.
 std::string sql_name(std::string_view name);
+// Text, quoted for the places where SQL takes no parameters.
+std::string sql_text(std::string_view text);
 // "?, ?, ?"
 std::string sql_parameters(std::size_t count);
 

@@ -55,6 +55,6 @@ void bind_scope(const Database& database, Statement& statement, const QueryScope
   }
 }
 
-std::string sweep_view_name(std::string_view sweep) { return fmt::format("sweep:{}", sweep); }
+std::string sweep_view_name(std::string_view sweep) { return fmt::format("{}_sweep", sweep); }
 
 }  // namespace warpsim

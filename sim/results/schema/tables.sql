@@ -152,14 +152,9 @@ CREATE TABLE sweep_points (
   sweep TEXT NOT NULL,
   point INTEGER NOT NULL,
   run_id INTEGER NOT NULL,
+  settings TEXT NOT NULL,  -- its place on each axis
+  baseline INTEGER NOT NULL,  -- the point that its speed-up is measured against
   PRIMARY KEY (sweep, point)
-) WITHOUT ROWID;
-
-CREATE TABLE sweep_axes (
-  sweep TEXT NOT NULL,
-  position INTEGER NOT NULL,
-  key TEXT NOT NULL,
-  PRIMARY KEY (sweep, position)
 ) WITHOUT ROWID;
 
 CREATE INDEX runs_by_hash ON runs (config_hash, input_hash);

@@ -26,21 +26,17 @@ CREATE VIEW instructions AS
 SELECT kernel, opcode, class, text, line, source_file, source_line, site_stats.*
 FROM site_stats JOIN kernel_results USING (run_id, launch) JOIN sites USING (listing_id, site);
 
--- Each point against the first point of the same workload in its sweep.
+-- Each point of a sweep against its baseline. A point that did not end well has no time, and so no speed-up.
 CREATE VIEW speedups AS
-SELECT sweep, point, run_id, workload, gpu,
-       coalesce((SELECT group_concat(setting, ', ') FROM (
-                   SELECT key || '=' || value AS setting FROM sweep_axes JOIN run_config USING (key)
-                   WHERE sweep_axes.sweep = sweep_points.sweep AND run_config.run_id = sweep_points.run_id
-                   ORDER BY position)), '') AS settings,
-       time_ns,
-       first_value(time_ns) OVER (PARTITION BY sweep, workload, arguments ORDER BY point) / time_ns AS speedup
-FROM sweep_points JOIN runs USING (run_id)
-     JOIN (SELECT run_id, sum(time_ns) AS time_ns FROM kernel_results GROUP BY run_id) USING (run_id)
-WHERE status = 'ok';
+WITH timed AS (
+  SELECT sweep, point, run_id, workload, gpu, settings, baseline,
+         (SELECT sum(time_ns) FROM kernel_results WHERE run_id = runs.run_id AND status = 'ok') AS time_ns
+  FROM sweep_points JOIN runs USING (run_id))
+SELECT timed.*, base.time_ns / timed.time_ns AS speedup
+FROM timed LEFT JOIN timed AS base ON base.sweep = timed.sweep AND base.point = timed.baseline;
 
 CREATE VIEW mean_speedups AS
-SELECT sweep, gpu, settings, count(*) AS workloads, exp(avg(ln(speedup))) AS geomean_speedup
+SELECT sweep, gpu, settings, count(speedup) AS workloads, exp(avg(ln(speedup))) AS geomean_speedup
 FROM speedups
 GROUP BY sweep, gpu, settings
 ORDER BY sweep, min(point);
