@@ -38,18 +38,6 @@ unsigned element_bits(Type type) {
   }
 }
 
-bool wmma_has(MatrixShape shape, MatrixRole role, Type type) {
-  const auto one_of = [type](std::initializer_list<Type> types) { return std::ranges::count(types, type) != 0; };
-  const bool sums = role == MatrixRole::accumulator;
-  if (shape == MatrixShape{16, 16, 16} || shape == MatrixShape{32, 8, 16} || shape == MatrixShape{8, 32, 16}) {
-    return sums ? one_of({Type::f16, Type::f32, Type::s32}) : one_of({Type::f16, Type::bf16, Type::s8, Type::u8});
-  }
-  if (shape == MatrixShape{16, 16, 8}) return type == (sums ? Type::f32 : Type::tf32);
-  if (shape == MatrixShape{8, 8, 4}) return type == Type::f64;
-  if (shape == MatrixShape{8, 8, 32}) return sums ? type == Type::s32 : one_of({Type::s4, Type::u4});
-  return shape == MatrixShape{8, 8, 128} && type == (sums ? Type::s32 : Type::b1);
-}
-
 // Where a tile starts in memory, as lines and bytes along a line.
 void start_at(MatrixAccess& access, const MatrixTransfer& transfer, FragmentLayout::Place place) {
   access.base_lines = transfer.across ? place.position : place.line;
@@ -135,6 +123,18 @@ FragmentLayout mma_layout(MatrixShape shape, MatrixRole role, Type element) {
   const unsigned run = std::max(32 / bits, 1U);
   if (role == MatrixRole::a) return {shape.m, shape.k, bits, run, stacked, false};
   return {shape.n, shape.k, bits, run, 1, true};
+}
+
+bool wmma_has(MatrixShape shape, MatrixRole role, Type type) {
+  const auto one_of = [type](std::initializer_list<Type> types) { return std::ranges::count(types, type) != 0; };
+  const bool sums = role == MatrixRole::accumulator;
+  if (shape == MatrixShape{16, 16, 16} || shape == MatrixShape{32, 8, 16} || shape == MatrixShape{8, 32, 16}) {
+    return sums ? one_of({Type::f16, Type::f32, Type::s32}) : one_of({Type::f16, Type::bf16, Type::s8, Type::u8});
+  }
+  if (shape == MatrixShape{16, 16, 8}) return type == (sums ? Type::f32 : Type::tf32);
+  if (shape == MatrixShape{8, 8, 4}) return type == Type::f64;
+  if (shape == MatrixShape{8, 8, 32}) return sums ? type == Type::s32 : one_of({Type::s4, Type::u4});
+  return shape == MatrixShape{8, 8, 128} && type == (sums ? Type::s32 : Type::b1);
 }
 
 FragmentLayout wmma_layout(MatrixShape shape, MatrixRole role, Type element) {

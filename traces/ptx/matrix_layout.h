@@ -51,7 +51,10 @@ struct FragmentLayout {
 
 // For mma (all but m8n8k4 with f16) and, with m = 16, for one warp's share of wgmma.
 FragmentLayout mma_layout(MatrixShape shape, MatrixRole role, Type element);
-// As sm_80 and later keep them. PTX gives f16 A and B fragments 8 registers: those past registers() are repeats.
+
+inline constexpr unsigned kHalfFactorRegisters = 8;  // of wmma's f16 A and B: those past registers() are repeats
+bool wmma_has(MatrixShape shape, MatrixRole role, Type type);
+// As sm_80 and later keep them.
 FragmentLayout wmma_layout(MatrixShape shape, MatrixRole role, Type element);
 
 // One machine load or store of a wmma.load or wmma.store.

@@ -37,7 +37,7 @@ unsigned record_count(const Instruction& instruction) {
     return transfer ? static_cast<unsigned>(transfer->accesses.size()) : 0;
   }
   const bool has_one = opcode == "ldmatrix" || opcode == "stmatrix" || opcode == "tex" || opcode == "tld4" ||
-                       opcode == "match" || opcode == "nanosleep";
+                       opcode == "suld" || opcode == "sust" || opcode == "match" || opcode == "nanosleep";
   return has_one ? 1 : 0;
 }
 

@@ -1,0 +1,61 @@
+#include "traces/exec/arithmetic/host_vectors.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include "tests/traces/exec/arithmetic/snippet.h"
+
+namespace warpsim::test {
+namespace {
+
+// Hides some of the host's instruction sets while it lives.
+struct Without {
+  explicit Without(std::int64_t targets) { hwy::DisableTargets(targets); }
+  Without(const Without&) = delete;
+  Without& operator=(const Without&) = delete;
+  ~Without() { hwy::DisableTargets(0); }
+};
+
+TEST(HostVectors, EveryWidthGivesTheSameBits) {
+  const Words a = random_words(256, 1);
+  const Words b = random_words(256, 2);
+  const Words c = random_words(256, 3);
+  for (const char* snippet : {"mad.lo.s64 %ld, %la, %lb, %lc",
+                              "mad.hi.s32 %rd, %ra, %rb, %rc",
+                              "div.u32 %rd, %ra, %rb",
+                              "rem.s32 %rd, %ra, %rb",
+                              "shr.s64 %ld, %la, %rb",
+                              "prmt.b32 %rd, %ra, %rb, %rc",
+                              "bfe.s32 %rd, %ra, %rb, %rc",
+                              "set.lt.u32.u64 %rd, %la, %lb",
+                              "fma.rm.f32 %rd, %ra, %rb, %rc",
+                              "fma.rn.ftz.f32 %rd, %ra, %rb, %rc",
+                              "fma.rz.f64 %ld, %la, %lb, %lc",
+                              "div.rn.f64 %ld, %la, %lb",
+                              "sqrt.rp.f32 %rd, %ra",
+                              "max.f64 %ld, %la, %lb",
+                              "fma.rn.f16x2 %rd, %ra, %rb, %rc",
+                              "fma.rn.bf16x2 %rd, %ra, %rb, %rc",
+                              "ex2.approx.f32 %rd, %ra",
+                              "lg2.approx.f32 %rd, %ra",
+                              "sin.approx.f32 %rd, %ra",
+                              "tanh.approx.f32 %rd, %ra",
+                              "cvt.rn.f32.u64 %rd, %la",
+                              "cvt.rni.u64.f64 %ld, %la",
+                              "cvt.rmi.u32.f32 %rd, %ra",
+                              "cvt.rpi.f64.f64 %ld, %la",
+                              "cvt.rn.f32.f64 %rd, %la",
+                              "cvt.rn.satfinite.e4m3x2.f32 %hd, %ra, %rb",
+                              "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {%r0, %rd, %r2, %r3}, {%ra, %rb}, "
+                              "{%rc}, {%ra, %rb, %rc, %ra}"}) {
+    const Words widest = run_snippet(snippet, a, b, c);
+    for (const std::int64_t hidden : {HWY_AVX3, HWY_AVX3 | HWY_AVX2}) {
+      const Without narrower(hidden);
+      ASSERT_NE(exec::host_vectors(), exec::HostVectors::avx512);
+      EXPECT_EQ(run_snippet(snippet, a, b, c), widest) << snippet;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpsim::test
