@@ -182,7 +182,9 @@ constexpr std::string_view kGroup = "mbarrier";
 const InstructionSet kSet{
     {"mbarrier.init", kGroup, "", decode_init},
     {"mbarrier.inval", kGroup, "", [](Decoder& decoder) { return on_mbarrier(decoder, 0, {invalidate}); }},
-    {"mbarrier.arrive", kGroup, ".expect_tx .noComplete; with a count; in another block of the cluster", decode_arrive},
+    {"mbarrier.arrive.expect_tx", kGroup, "in another block of the cluster too", decode_arrive},
+    {"mbarrier.arrive_drop.expect_tx", kGroup, "", decode_arrive},
+    {"mbarrier.arrive", kGroup, ".noComplete; with a count; in another block of the cluster", decode_arrive},
     {"mbarrier.arrive_drop", kGroup, "as mbarrier.arrive", decode_arrive},
     {"mbarrier.expect_tx", kGroup, "", decode_bytes<1>},
     {"mbarrier.complete_tx", kGroup, "", decode_bytes<-1>},

@@ -1,6 +1,5 @@
 #include "traces/exec/simt/execution.h"
 
-#include <boost/core/demangle.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "traces/exec/memory/spaces.h"
 #include "traces/exec/simt/special_registers.h"
 #include "traces/stream/error.h"
+#include "traces/stream/kernel_name.h"
 
 namespace warpsim::exec {
 namespace {
@@ -114,9 +114,6 @@ std::string Execution::describe_place(std::uint32_t place) const {
   return fmt::format("{}:{} ({})", file->second, instruction.source.line, in_ptx);
 }
 
-std::string Execution::kernel_name() const {
-  const std::string& name = shape().kernel;
-  return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
-}
+std::string Execution::kernel_name() const { return demangled(shape().kernel); }
 
 }  // namespace warpsim::exec
