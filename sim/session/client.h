@@ -11,8 +11,6 @@
 
 namespace warpsim {
 
-class CommandGraph;
-
 // Commands run only while the client waits, so a call that waits (synchronize, poll, or enqueue into a full queue)
 // throws what they throw. After a KernelFault the client's unfinished commands are dropped.
 class Client {
@@ -33,9 +31,8 @@ class Client {
   virtual StreamId create_stream(const StreamOptions& options) = 0;
   virtual EventId create_event() = 0;
 
-  // Throws InputError for a launch that a card would refuse.
+  // Throws InputError for a launch that a card would refuse, or that needs a unit which this GPU lacks.
   virtual void enqueue(StreamId stream, Command command) = 0;
-  virtual void enqueue(StreamId stream, const CommandGraph& graph) = 0;
 
   virtual void synchronize() = 0;
   virtual void synchronize_gpu(unsigned gpu) = 0;
@@ -52,6 +49,10 @@ class Client {
 
   // Tells the user something that does not stop the run.
   virtual void warn(std::string_view message) = 0;
+  // The workload has learnt something that depends on the GPU, so on another it might make other calls.
+  virtual void note_machine_query(std::string_view what) = 0;
+  // To call now and then while the workload is busy with something else. Throws if the user has ended the run.
+  virtual void check_interrupt() = 0;
 };
 
 }  // namespace warpsim

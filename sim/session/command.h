@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <variant>
 
@@ -20,19 +21,25 @@ constexpr StreamId default_stream(unsigned gpu = 0) { return gpu; }
 
 struct StreamOptions {
   unsigned gpu = 0;
-  int priority = 0;      // blocks of a lower number are dispatched first
-  bool blocking = true;  // takes turns with the default stream, as one made by cudaStreamCreate does
+  int priority = 0;           // blocks of a lower number are dispatched first
+  bool blocking = true;       // takes turns with the default stream, as one made by cudaStreamCreate does
+  bool graph_branch = false;  // its commands reach the GPU with their graph, so they cost the host nothing
 };
+
+using BlockProgress = std::function<void(std::uint64_t finished_blocks)>;  // may throw, to end the run
 
 // Sources are made when the launch starts, so a waiting command is small and a graph can launch it many times.
 // Give `program` and `visits` for PTX, or `ops` for a trace of machine-like ops.
 struct KernelCommand {
-  LaunchShape shape;  // with 0 registers, lowering decides
+  LaunchShape shape;
+  // From machine code, for a shape with 0 registers. If the GPU could run none of it, lowering decides.
+  std::map<unsigned, std::uint32_t> registers_by_architecture{};
   std::shared_ptr<const ptx::Program> program{};
   std::function<std::shared_ptr<ptx::VisitSource>()> visits{};
   std::function<std::shared_ptr<KernelSource>()> ops{};
-  // Computes the launch's values without timing it. A trace has no values, and leaves it empty.
-  std::function<void()> execute{};
+  // Computes the values of the blocks from `first_block` on without timing them, and returns how many warp
+  // instructions that took. A trace has no values, and leaves it empty.
+  std::function<std::uint64_t(std::uint64_t first_block, const BlockProgress&)> execute{};
 };
 
 // `fill` is a memset, and `peer` a copy between two GPUs.

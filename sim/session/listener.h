@@ -59,6 +59,7 @@ class Recorder {
   // May change the command, to wrap the sources that a kernel will make.
   virtual void on_command(StreamId /*stream*/, Command& /*command*/) {}
   virtual void on_synchronize(const Synchronization& /*what*/) {}
+  virtual void on_machine_query(std::string_view /*what*/) {}
 };
 
 }  // namespace warpsim

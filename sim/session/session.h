@@ -12,6 +12,7 @@
 #include "sim/engine/engine.h"
 #include "sim/session/listener.h"
 #include "sim/session/selection.h"
+#include "sim/session/time_split.h"
 #include "sim/session/workload.h"
 
 namespace warpsim {
@@ -30,15 +31,6 @@ struct SessionOptions {
   Recorder* recorder = nullptr;
   // The presets, so that a refusal can name those that have the unit that a kernel needs.
   std::function<std::vector<Config>()> presets{};
-};
-
-// Where a span of simulated time went: total = kernels + copies - overlap + idle.
-struct TimeSplit {
-  double total_ns = 0;
-  double kernel_ns = 0;   // with at least one kernel running
-  double copy_ns = 0;     // with at least one copy or memset under way
-  double overlap_ns = 0;  // with both
-  [[nodiscard]] double idle_ns() const { return total_ns - kernel_ns - copy_ns + overlap_ns; }
 };
 
 struct ClientJob {

@@ -1,0 +1,37 @@
+#include "sim/session/executed_kernel.h"
+
+namespace warpsim {
+namespace {
+
+std::vector<std::string> stray_read_choices() { return {"fault", "warn"}; }
+
+const Param<std::string> kStrayReads{
+    {.key = "exec.stray_reads",
+     .fallback = "fault",
+     .choices = stray_read_choices,
+     .doc = "What a read out of bounds does if a real card would let it pass: stop the kernel, or warn and give 0."}};
+
+}  // namespace
+
+KernelCommand executed_kernel(exec::Launch launch, const Client& client) {
+  const std::shared_ptr<const exec::Kernel> kernel = launch.module->kernel(launch.shape.kernel);
+  const DeviceLimits& limits = client.limits();
+  launch.shape.static_shared_bytes = kernel->static_shared_bytes;
+  launch.shape.local_bytes = kernel->local_bytes;
+  if (launch.shape.cluster == Dim3{})
+    launch.shape.cluster = kernel->program->kernel().required_cluster.value_or(Dim3{});
+  launch.options.independent_threads = limits.independent_thread_scheduling;
+  launch.options.warn_on_stray_reads |= client.config()[kStrayReads] == "warn";
+
+  const MachineView machine{.sm_count = limits.sm_count, .clock_mhz = limits.clock_mhz};
+  const auto shared = std::make_shared<const exec::Launch>(std::move(launch));
+  return {.shape = shared->shape,
+          .program = kernel->program,
+          .visits = [shared] { return exec::make_visit_source(*shared); },
+          .execute =
+              [shared, machine](std::uint64_t first_block, const BlockProgress& progress) {
+                return exec::run_functional(*shared, machine, progress, first_block).warp_instructions;
+              }};
+}
+
+}  // namespace warpsim

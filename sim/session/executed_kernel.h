@@ -1,0 +1,13 @@
+// The command for a launch that the PTX executor runs.
+#pragma once
+
+#include "sim/session/client.h"
+#include "traces/exec/launch.h"
+
+namespace warpsim {
+
+// Fills in what the kernel and the GPU decide: static shared and local bytes, a required cluster size, and the
+// options that config keys set. Throws InputError if there is no such kernel, or if it cannot be executed.
+KernelCommand executed_kernel(exec::Launch launch, const Client& client);
+
+}  // namespace warpsim

@@ -1,0 +1,224 @@
+#include "sim/session/machine.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace warpsim {
+namespace {
+
+// How far one busy GPU may run ahead of another, which bounds how late work that crosses between them can start.
+constexpr double kGpuLeadNs = 500;
+
+}  // namespace
+
+Machine::Machine(Config config, SessionOptions options)
+    : config_(std::move(config)),
+      options_(std::move(options)),
+      costs_(config_),
+      catalog_(config_, options_),
+      copy_engines_(config_, costs_.gpus),
+      order_(options_.listener) {
+  for (unsigned gpu = 0; gpu < costs_.gpus; ++gpu) {
+    gpus_.push_back({TimedGpu(config_, options_.engine),
+                     Admission(agenda_, costs_, [this](const TaskPtr& task) { start_kernel(task); })});
+  }
+}
+
+void Machine::expect_clients(std::size_t count) {
+  // A profiler that empties the caches before each launch also runs them one at a time.
+  const bool serial = options_.engine.cold && count == 1;
+  for (Gpu& gpu : gpus_) {
+    gpu.admission.set_rules(count > 1 && options_.sharing == Sharing::time_slicing,
+                            serial ? 1 : costs_.concurrent_kernels);
+  }
+}
+
+void Machine::add(const TaskPtr& task, std::span<const TaskPtr> after) {
+  task->generation = task->tenant->generation;
+  ++task->tenant->unfinished;
+  if (std::holds_alternative<KernelCommand>(task->command)) order_.number(task);
+  for (const TaskPtr& earlier : after) {
+    if (earlier->over()) continue;
+    ++task->awaited;
+    earlier->followers.push_back(task);
+  }
+  if (task->awaited == 0) release(task);
+}
+
+void Machine::step() {
+  Gpu* earliest = nullptr;
+  unsigned busy = 0;
+  for (Gpu& gpu : gpus_) {
+    if (!gpu.timed.busy()) continue;
+    ++busy;
+    if (earliest == nullptr || gpu.timed.now_ns() < earliest->timed.now_ns()) earliest = &gpu;
+  }
+  const double due_ns = agenda_.next_ns();
+  if (earliest != nullptr && earliest->timed.now_ns() < due_ns) {
+    advance(*earliest, busy > 1 ? std::min(due_ns, earliest->timed.now_ns() + kGpuLeadNs) : due_ns);
+  } else if (!agenda_.empty()) {
+    agenda_.do_next();
+  } else {
+    throw std::logic_error("a client waits, but nothing is under way");
+  }
+}
+
+void Machine::fail(Tenant& tenant, std::exception_ptr failure) {
+  if (!tenant.failure) tenant.failure = std::move(failure);
+  ++tenant.generation;
+  tenant.unfinished = 0;
+  // Its running kernels must not outlive its memory, and an engine can only drop all of its launches.
+  for (Gpu& gpu : gpus_) {
+    if (!gpu.timed.runs_kernel_of(tenant)) continue;
+    for (const TaskPtr& task : gpu.timed.abandon()) {
+      agenda_.at(agenda_.now_ns(), [&gpu] { gpu.admission.release(); });
+      if (!task->cancelled()) fail(*task->tenant, tenant.failure);
+    }
+  }
+  order_.flush();
+}
+
+template <typename Work>
+void Machine::guarded(const TaskPtr& task, Work&& work) {
+  if (task->cancelled()) return;
+  try {
+    work();
+  } catch (...) {
+    fail(*task->tenant, std::current_exception());
+  }
+}
+
+void Machine::release(const TaskPtr& task) {
+  agenda_.at(task->ready_ns + task->lead_ns, [this, task] { guarded(task, [&] { start(task); }); });
+}
+
+void Machine::start(const TaskPtr& task) {
+  if (std::holds_alternative<KernelCommand>(task->command)) {
+    gpus_[task->options.gpu].admission.offer(task);
+  } else if (const auto* copy = std::get_if<CopyCommand>(&task->command)) {
+    start_copy(task, *copy);
+  } else {
+    const auto* host = std::get_if<HostCommand>(&task->command);
+    if (host != nullptr && host->call) host->call();
+    end(*task, agenda_.now_ns());
+  }
+}
+
+void Machine::end(Task& task, double end_ns) {
+  task.ended = true;
+  task.end_ns = end_ns;
+  task.command = HostCommand{};
+  --task.tenant->unfinished;
+  task.tenant->last_end_ns = std::max(task.tenant->last_end_ns, end_ns);
+  for (const TaskPtr& follower : std::exchange(task.followers, {})) {
+    follower->ready_ns = std::max(follower->ready_ns, end_ns);
+    if (--follower->awaited == 0) release(follower);
+  }
+}
+
+void Machine::start_kernel(const TaskPtr& task) {
+  Gpu& gpu = gpus_[task->options.gpu];
+  guarded(task, [&] {
+    const auto& kernel = std::get<KernelCommand>(task->command);
+    ++launches_;
+    if (options_.functional || !options_.selection.includes(task->launch, kernel.shape.kernel)) {
+      execute(kernel, 0);
+      schedule_kernel_end(task, std::nullopt, false);
+      return;
+    }
+    ++selected_;
+    gpu.timed.submit(task, catalog_.source(kernel), agenda_.now_ns());
+  });
+  if (task->cancelled()) agenda_.at(agenda_.now_ns(), [&gpu] { gpu.admission.release(); });
+}
+
+std::uint64_t Machine::execute(const KernelCommand& kernel, std::uint64_t first_block) const {
+  if (!kernel.execute) return 0;
+  return kernel.execute(first_block, [&](std::uint64_t blocks) {
+    if (options_.engine.on_progress) options_.engine.on_progress({blocks, kernel.shape.grid.count(), 0});
+  });
+}
+
+void Machine::advance(Gpu& gpu, double until_ns) {
+  std::vector<TimedGpu::Finished> finished;
+  try {
+    finished = gpu.timed.advance(until_ns);
+  } catch (...) {
+    // As on a card, a fault stops every client that has a kernel on the GPU.
+    fail(gpu.timed.any_tenant(), std::current_exception());
+  }
+  for (TimedGpu::Finished& launch : finished) schedule_kernel_end(launch.task, std::move(launch.result), false);
+}
+
+void Machine::schedule_kernel_end(const TaskPtr& task, std::optional<LaunchResult> result, bool estimated) {
+  TimeSpan span{agenda_.now_ns(), agenda_.now_ns()};
+  if (result) {
+    span.start_ns = result->start_ns;
+    span.end_ns = result->start_ns + std::max(0.0, result->time_ns - costs_.launch_overlap_ns);
+  }
+  agenda_.at(span.end_ns, [this, task, span, estimated, result = std::move(result)]() mutable {
+    gpus_[task->options.gpu].admission.release();
+    guarded(task, [&] {
+      const auto& kernel = std::get<KernelCommand>(task->command);
+      LaunchReport report{.launch = task->launch,
+                          .place = log(*task, ActivityLog::Kind::kernel, span),
+                          .shape = result ? result->shape : catalog_.resolve(kernel),
+                          .program = kernel.program,
+                          .result = std::move(result),
+                          .estimated = estimated};
+      end(*task, span.end_ns);
+      order_.finished(std::move(report));
+    });
+  });
+}
+
+TimeSpan Machine::book(const CopyCommand& copy, unsigned gpu) {
+  const double now_ns = agenda_.now_ns();
+  switch (copy.kind) {
+    case CopyKind::host_to_device:
+      return copy_engines_.to_device(gpu, copy.bytes, copy.pinned, now_ns);
+    case CopyKind::device_to_host:
+      return copy_engines_.to_host(gpu, copy.bytes, copy.pinned, now_ns);
+    case CopyKind::device_to_device:
+      return copy_engines_.within_device(gpu, 2 * copy.bytes, now_ns);
+    case CopyKind::fill:
+      return copy_engines_.within_device(gpu, copy.bytes, now_ns);
+    case CopyKind::peer:
+      return copy_engines_.to_peer(copy.source_gpu, copy.destination_gpu, copy.bytes, now_ns);
+    case CopyKind::host_to_host:
+      break;
+  }
+  return copy_engines_.within_host(copy.bytes, now_ns);
+}
+
+void Machine::start_copy(const TaskPtr& task, const CopyCommand& copy) {
+  const TimeSpan span = book(copy, task->options.gpu);
+  agenda_.at(span.end_ns, [this, task, span, &copy] {
+    guarded(task, [&] {
+      if (copy.move) copy.move();
+      if (!options_.functional && copy.kind != CopyKind::device_to_host && copy.kind != CopyKind::host_to_host) {
+        Gpu& gpu = gpus_[copy.kind == CopyKind::peer ? copy.destination_gpu : task->options.gpu];
+        gpu.timed.written(*task->tenant, copy);
+      }
+      const CopyReport report{log(*task, ActivityLog::Kind::copy, span), copy.kind, copy.bytes, copy.pinned};
+      end(*task, span.end_ns);
+      if (options_.listener != nullptr) options_.listener->on_copy(report);
+    });
+  });
+}
+
+Placement Machine::log(const Task& task, ActivityLog::Kind kind, TimeSpan span) {
+  activity_.add(kind, span.start_ns, span.end_ns);
+  task.tenant->activity.add(kind, span.start_ns, span.end_ns);
+  return {task.tenant->id, task.options.gpu, task.stream, span.start_ns, span.end_ns};
+}
+
+void Machine::warn_of_empty_selection() const {
+  if (options_.functional || launches_ == 0 || selected_ > 0 || options_.listener == nullptr) return;
+  options_.listener->on_warning(
+      fmt::format("none of the {} launches matches --kernel and --launches, so nothing was timed", launches_));
+}
+
+}  // namespace warpsim

@@ -1,0 +1,231 @@
+#include "sim/session/stream_client.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "traces/stream/error.h"
+
+namespace warpsim {
+
+using Scope = Synchronization::Scope;
+
+StreamClient::StreamClient(Machine& machine, Tenant& tenant, Waiter waiter, double start_ns)
+    : machine_(machine),
+      tenant_(tenant),
+      waiter_(std::move(waiter)),
+      recorder_(machine.options().recorder),
+      limits_(machine.config()),
+      now_ns_(start_ns) {
+  limits_.sm_count = std::min(limits_.sm_count, tenant.sms);
+  for (unsigned gpu = 0; gpu < kMaxGpus; ++gpu) streams_.push_back({{.gpu = gpu}});
+}
+
+// Cancelled tasks hold their followers, so a long chain of them would otherwise be freed by a deep recursion.
+StreamClient::~StreamClient() {
+  for (const Stream& stream : streams_) {
+    for (const TaskPtr& task : stream.tasks) task->followers.clear();
+  }
+}
+
+void StreamClient::require_gpu(unsigned gpu) const {
+  if (gpu < gpu_count()) return;
+  throw InputError(fmt::format("the workload uses GPU {}, but the host has {}; add --set host.gpus={} (at most {})",
+                               gpu, gpu_count(), std::min(gpu, kMaxGpus - 1) + 1, kMaxGpus));
+}
+
+void StreamClient::require_stream(StreamId stream) const {
+  if (stream >= streams_.size()) throw InputError(fmt::format("stream {} was never created", stream));
+  require_gpu(streams_[stream].options.gpu);
+}
+
+StreamId StreamClient::create_stream(const StreamOptions& options) {
+  require_gpu(options.gpu);
+  const auto id = static_cast<StreamId>(streams_.size());
+  streams_.push_back({options});
+  if (recorder_ != nullptr) recorder_->on_stream(id, options);
+  return id;
+}
+
+EventId StreamClient::create_event() {
+  events_.emplace_back();
+  return static_cast<EventId>(events_.size() - 1);
+}
+
+void StreamClient::check(const Command& command) {
+  if (const auto* kernel = std::get_if<KernelCommand>(&command)) {
+    machine_.catalog().check(*kernel, limits_);
+  } else if (const auto* copy = std::get_if<CopyCommand>(&command); copy != nullptr && copy->kind == CopyKind::peer) {
+    require_gpu(copy->source_gpu);
+    require_gpu(copy->destination_gpu);
+  } else if (const auto* record = std::get_if<RecordCommand>(&command)) {
+    static_cast<void>(record_of(record->event));
+  }
+}
+
+void StreamClient::enqueue(StreamId stream, Command command) {
+  require_stream(stream);
+  check(command);
+  make_room(streams_[stream]);
+  std::vector<TaskPtr> after = ahead_of(stream);
+  if (const auto* awaited = std::get_if<WaitCommand>(&command)) {
+    std::ranges::move(record_of(awaited->event), std::back_inserter(after));
+  }
+  if (recorder_ != nullptr) recorder_->on_command(stream, command);
+
+  const StreamOptions& options = streams_[stream].options;
+  if (!options.graph_branch) now_ns_ += call_cost(command);
+  const double lead_ns = lead_time(command, options);
+  const auto task = std::make_shared<Task>(Task{.command = std::move(command),
+                                                .tenant = &tenant_,
+                                                .stream = stream,
+                                                .options = options,
+                                                .ready_ns = now_ns_ + machine_.costs().submit_ns,
+                                                .lead_ns = lead_ns});
+  if (const auto* record = std::get_if<RecordCommand>(&task->command)) events_[record->event] = task;
+  streams_[stream].tasks.push_back(task);
+  active_.insert(stream);
+  machine_.add(task, after);
+}
+
+void StreamClient::make_room(Stream& stream) {
+  while (!stream.tasks.empty() && stream.tasks.front()->over()) {
+    stream.tasks.front()->followers.clear();
+    stream.tasks.pop_front();
+  }
+  if (stream.tasks.size() >= machine_.costs().queue_depth) wait_for({stream.tasks.front()});
+}
+
+double StreamClient::call_cost(const Command& command) const {
+  const HostCosts& costs = machine_.costs();
+  if (std::holds_alternative<KernelCommand>(command)) return costs.launch_call_ns;
+  if (std::holds_alternative<CopyCommand>(command)) return costs.copy_call_ns;
+  return std::holds_alternative<HostCommand>(command) ? 0 : costs.event_call_ns;
+}
+
+double StreamClient::lead_time(const Command& command, const StreamOptions& options) const {
+  const HostCosts& costs = machine_.costs();
+  if (std::holds_alternative<KernelCommand>(command)) {
+    return options.graph_branch ? costs.graph_gap_ns : costs.kernel_gap_ns;
+  }
+  return std::holds_alternative<RecordCommand>(command) && !options.graph_branch ? costs.event_ns : 0;
+}
+
+std::vector<TaskPtr> StreamClient::tails(const std::function<bool(const StreamOptions&)>& chosen) {
+  std::vector<TaskPtr> tasks;
+  for (auto it = active_.begin(); it != active_.end();) {
+    const Stream& stream = streams_[*it];
+    if (stream.tasks.empty() || stream.tasks.back()->over()) {
+      it = active_.erase(it);
+      continue;
+    }
+    if (chosen(stream.options)) tasks.push_back(stream.tasks.back());
+    ++it;
+  }
+  return tasks;
+}
+
+// The default stream waits for the blocking streams of its GPU, and they wait for it.
+std::vector<TaskPtr> StreamClient::ahead_of(StreamId stream) {
+  const StreamOptions& own = streams_[stream].options;
+  if (stream == default_stream(own.gpu)) {
+    return tails([&](const StreamOptions& other) { return other.gpu == own.gpu && other.blocking; });
+  }
+  std::vector<TaskPtr> tasks;
+  const auto add_tail = [&](StreamId id) {
+    if (!streams_[id].tasks.empty()) tasks.push_back(streams_[id].tasks.back());
+  };
+  add_tail(stream);
+  if (own.blocking) add_tail(default_stream(own.gpu));
+  return tasks;
+}
+
+std::vector<TaskPtr> StreamClient::work_in(StreamId stream) {
+  if (stream < kMaxGpus) return ahead_of(stream);
+  if (streams_[stream].tasks.empty()) return {};
+  return {streams_[stream].tasks.back()};
+}
+
+std::vector<TaskPtr> StreamClient::record_of(EventId event) const {
+  if (event >= events_.size()) throw InputError(fmt::format("event {} was never created", event));
+  if (!events_[event]) return {};
+  return {events_[event]};
+}
+
+void StreamClient::wait(const Condition& condition) {
+  waiter_([&] { return tenant_.failure || condition(); });
+  if (!tenant_.failure) return;
+  now_ns_ = std::max(now_ns_, machine_.agenda().now_ns());
+  std::rethrow_exception(std::exchange(tenant_.failure, nullptr));
+}
+
+void StreamClient::wait_for(const std::vector<TaskPtr>& tasks) {
+  wait([&] { return std::ranges::all_of(tasks, [](const TaskPtr& task) { return task->over(); }); });
+  for (const TaskPtr& task : tasks) now_ns_ = std::max(now_ns_, task->end_ns + machine_.costs().wake_ns);
+}
+
+void StreamClient::synchronize_with(const Synchronization& what, const std::vector<TaskPtr>& tasks) {
+  if (recorder_ != nullptr) recorder_->on_synchronize(what);
+  wait_for(tasks);
+}
+
+void StreamClient::drain() {
+  wait_for(tails([](const StreamOptions&) { return true; }));
+}
+
+void StreamClient::synchronize() {
+  synchronize_with({Scope::everything}, tails([](const StreamOptions&) { return true; }));
+}
+
+void StreamClient::synchronize_gpu(unsigned gpu) {
+  require_gpu(gpu);
+  synchronize_with({Scope::gpu, gpu}, tails([&](const StreamOptions& options) { return options.gpu == gpu; }));
+}
+
+void StreamClient::synchronize_stream(StreamId stream) {
+  require_stream(stream);
+  synchronize_with({Scope::stream, stream}, work_in(stream));
+}
+
+void StreamClient::synchronize_event(EventId event) { synchronize_with({Scope::event, event}, record_of(event)); }
+
+bool StreamClient::poll(const Synchronization& what, const std::vector<TaskPtr>& tasks) {
+  constexpr double kShortestPollNs = 100;
+  note_machine_query("whether work has finished");
+  now_ns_ += std::max(kShortestPollNs, machine_.costs().event_call_ns);
+  const auto reached = std::make_shared<bool>(false);
+  machine_.agenda().at(now_ns_, [reached] { *reached = true; });
+  wait([&] { return *reached; });
+  const bool done = std::ranges::all_of(tasks, [](const TaskPtr& task) { return task->over(); });
+  // To a replay, the poll that succeeds is a wait.
+  if (done && recorder_ != nullptr) recorder_->on_synchronize(what);
+  return done;
+}
+
+bool StreamClient::poll_stream(StreamId stream) {
+  require_stream(stream);
+  return poll({Scope::stream, stream}, work_in(stream));
+}
+
+bool StreamClient::poll_event(EventId event) { return poll({Scope::event, event}, record_of(event)); }
+
+std::optional<double> StreamClient::event_time_ns(EventId event) const {
+  const std::vector<TaskPtr> record = record_of(event);
+  if (record.empty() || !record.front()->ended) return std::nullopt;
+  return record.front()->end_ns;
+}
+
+void StreamClient::note_machine_query(std::string_view what) {
+  if (recorder_ != nullptr) recorder_->on_machine_query(what);
+}
+
+void StreamClient::check_interrupt() {
+  if (const auto& on_progress = machine_.options().engine.on_progress) on_progress({});
+}
+
+void StreamClient::warn(std::string_view message) {
+  if (SessionListener* listener = machine_.options().listener) listener->on_warning(message);
+}
+
+}  // namespace warpsim

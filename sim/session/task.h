@@ -1,0 +1,46 @@
+// A command on its way through the machine, and the client that it belongs to.
+#pragma once
+
+#include <exception>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "sim/session/command.h"
+#include "sim/session/time_split.h"
+
+namespace warpsim {
+
+struct Tenant {
+  unsigned id = 0;  // also its address space
+  std::uint32_t first_sm = 0;
+  std::uint32_t sms = std::numeric_limits<std::uint32_t>::max();
+  ActivityLog activity{};
+  std::uint64_t unfinished = 0;
+  double last_end_ns = 0;
+  std::uint64_t generation = 0;  // a failure starts a new one, which cancels the tasks of the old
+  std::exception_ptr failure{};  // until the client has thrown it
+};
+
+struct Task {
+  Command command;
+  Tenant* tenant = nullptr;
+  std::uint64_t generation = 0;
+  StreamId stream = 0;
+  StreamOptions options{};
+  std::uint64_t launch = 0;  // a kernel's number
+  double ready_ns = 0;       // the latest of its arrival and the ends of those that it follows
+  double lead_ns = 0;        // front-end time between being ready and starting
+
+  unsigned awaited = 0;
+  std::vector<std::shared_ptr<Task>> followers{};
+  bool ended = false;
+  double end_ns = 0;
+
+  [[nodiscard]] bool cancelled() const { return !ended && generation != tenant->generation; }
+  [[nodiscard]] bool over() const { return ended || cancelled(); }
+};
+
+using TaskPtr = std::shared_ptr<Task>;
+
+}  // namespace warpsim

@@ -1,0 +1,102 @@
+// The program's connection to warpsim, and what every entry point does around its work.
+#pragma once
+
+#include <driver_types.h>
+
+#include <mutex>
+#include <new>
+#include <string_view>
+
+#include "tools/cudart/protocol/channel.h"
+#include "tools/cudart/protocol/requests.h"
+
+namespace warpsim::cudart {
+
+// Ends an entry point with that code.
+struct Failure {
+  cudaError_t code;
+};
+
+inline void require(bool condition, cudaError_t otherwise = cudaErrorInvalidValue) {
+  if (!condition) throw Failure{otherwise};
+}
+
+// What a pointer argument points at. Null is refused.
+template <typename T>
+T& at(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+template <typename T>
+std::uint64_t number_of(T* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+template <typename Pointer = void*>
+Pointer pointer_to(std::uint64_t number) {
+  return reinterpret_cast<Pointer>(number);  // NOLINT(performance-no-int-to-ptr): handles and device addresses
+}
+
+inline Bytes bytes_of_text(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+struct ThreadState {
+  int gpu = 0;
+  cudaError_t last_error = cudaSuccess;
+  bool own_default_stream = false;  // within a call of a _ptds or _ptsz form
+  bool in_host_function = false;
+};
+ThreadState& this_thread();
+
+// Held through each entry point, so the calls of several host threads take turns.
+std::recursive_mutex& runtime_mutex();
+// The error that a fault has left on the device, if any.
+cudaError_t& sticky_error();
+int shared_memory_file();
+// 12 or 13: which library this is.
+int runtime_major();
+
+// Throws Failure if warpsim refuses.
+Message exchange(std::uint32_t kind, Bytes request, Bytes payload);
+
+template <typename Request>
+Message ask(const Request& request, Bytes payload = {}) {
+  return exchange(request_kind<Request>(), bytes_of(request), payload);
+}
+
+template <typename Facts, typename Request>
+Facts ask_for(const Request& request, Bytes payload = {}) {
+  return from_bytes<Facts>(ask(request, payload).body);
+}
+
+template <typename Item>
+std::vector<Item> items_in(const Message& answer) {
+  std::vector<Item> items(answer.body.size() / sizeof(Item));
+  if (!items.empty()) std::memcpy(items.data(), answer.body.data(), items.size() * sizeof(Item));
+  return items;
+}
+
+// Has warpsim tell the user what is missing, and fails with cudaErrorNotSupported.
+[[noreturn]] void unsupported(std::string_view what);
+
+// The body of an entry point.
+template <typename Work>
+cudaError_t api(Work&& work) noexcept {
+  cudaError_t code = cudaSuccess;
+  try {
+    const std::scoped_lock lock(runtime_mutex());
+    work();
+  } catch (const Failure& failure) {
+    code = failure.code;
+  } catch (...) {
+    code = cudaErrorMemoryAllocation;
+  }
+  if (code != cudaSuccess && code != cudaErrorNotReady) this_thread().last_error = code;
+  return code;
+}
+
+// warpsim's handle for a stream, with the special ones resolved.
+Handle stream_handle(cudaStream_t stream);
+inline Target into(cudaStream_t stream) { return {.stream = stream_handle(stream)}; }
+
+}  // namespace warpsim::cudart

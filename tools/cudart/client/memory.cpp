@@ -1,0 +1,208 @@
+// Allocation: device, pitched, pinned, managed and stream-ordered memory.
+#include "tools/cudart/client/memory.h"
+
+#include <cuda_runtime_api.h>
+#include <sys/mman.h>
+
+#include <map>
+
+#include "tools/cudart/client/device.h"
+#include "tools/cudart/client/registry.h"
+
+namespace warpsim::cudart {
+namespace {
+
+std::size_t product(std::size_t first, std::size_t second) {
+  std::size_t result = 0;
+  require(!__builtin_mul_overflow(first, second, &result), cudaErrorMemoryAllocation);
+  return result;
+}
+
+void* allocate(std::size_t bytes) { return pointer_to(ask(Allocate{bytes}).value); }
+
+void release(void* pointer, bool host) {
+  const std::uint64_t mapped = ask(Free{number_of(pointer), host}).value;
+  if (mapped != 0) munmap(pointer, mapped);
+}
+
+PointerFacts facts_of(const void* pointer) { return ask_for<PointerFacts>(DescribePointer{number_of(pointer)}); }
+
+// Each GPU has its default pool and no other. Its attributes are kept for reading back: memory is never held back.
+std::uint64_t& pool_attribute(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
+  static auto* const kValues = new std::map<std::pair<cudaMemPool_t, cudaMemPoolAttr>, std::uint64_t>;
+  require(pool != nullptr);
+  if (attribute > cudaMemPoolAttrReleaseThreshold) unsupported("the statistics of a memory pool");
+  return (*kValues)[{pool, attribute}];
+}
+
+std::size_t size_of(cudaMemPoolAttr attribute) {
+  return attribute == cudaMemPoolAttrReleaseThreshold ? sizeof(std::uint64_t) : sizeof(int);
+}
+
+}  // namespace
+
+void* allocate_shared(std::size_t bytes, MemoryKind kind, unsigned flags) {
+  if (bytes == 0) return nullptr;
+  const std::uint64_t offset = ask(ReserveShared{bytes}).value;
+  void* pages =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared_memory_file(), static_cast<off_t>(offset));
+  require(pages != MAP_FAILED, cudaErrorMemoryAllocation);
+  try {
+    ask(AttachShared{number_of(pages), offset, bytes, kind, flags});
+  } catch (const Failure&) {
+    munmap(pages, bytes);
+    throw;
+  }
+  return pages;
+}
+
+std::size_t pitch_for(std::size_t row_bytes) {
+  constexpr std::size_t kAlignment = 512;
+  require(row_bytes <= static_cast<std::size_t>(device_attribute(cudaDevAttrMaxPitch, 0)));
+  return round_up(row_bytes, kAlignment);
+}
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  return api([&] {
+    at(pointer) = nullptr;
+    *pointer = allocate(bytes);
+  });
+}
+
+cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
+  return api([&] {
+    require(pointer != nullptr);
+    at(pitch) = pitch_for(width);
+    *pointer = allocate(product(*pitch, height));
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
+  return api([&] {
+    require(pointer != nullptr);
+    const std::size_t pitch = pitch_for(extent.width);
+    *pointer = {allocate(product(product(pitch, extent.height), extent.depth)), pitch, extent.width, extent.height};
+  });
+}
+
+cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
+  return api([&] {
+    require(pointer != nullptr && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
+    *pointer = allocate_shared(bytes, MemoryKind::managed, 0);
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
+  return api([&] {
+    require(pointer != nullptr && flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+    *pointer = allocate_shared(bytes, MemoryKind::pinned, flags);
+  });
+}
+
+cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
+  return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return api([&] { release(pointer, false); });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return api([&] { release(pointer, true); });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t /*stream*/) {
+  return cudaMalloc(pointer, bytes);
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t /*pool*/,
+                                    cudaStream_t /*stream*/) {
+  return cudaMalloc(pointer, bytes);
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return api([&] { ask(FreeInStream{number_of(pointer), stream_handle(stream)}); });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int gpu) {
+  return api([&] {
+    require_device(gpu);
+    at(pool) = pointer_to<cudaMemPool_t>(static_cast<std::uint64_t>(gpu) + 1);
+  });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int gpu) { return cudaDeviceGetDefaultMemPool(pool, gpu); }
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  return api(
+      [&] { std::memcpy(&pool_attribute(pool, attribute), &at(static_cast<char*>(value)), size_of(attribute)); });
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  return api(
+      [&] { std::memcpy(&at(static_cast<char*>(value)), &pool_attribute(pool, attribute), size_of(attribute)); });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t /*bytes*/) {
+  return api([&] { require(pool != nullptr); });
+}
+
+cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return api([&] {
+    ask(RegisterHost{number_of(pointer), bytes, flags});
+    if ((flags & cudaHostRegisterMapped) != 0) ask(ExposeHost{number_of(pointer)});
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return api([&] { ask(UnregisterHost{number_of(pointer)}); });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags) {
+  return api([&] {
+    require(device_pointer != nullptr && flags == 0);
+    ask(ExposeHost{number_of(pointer)});
+    *device_pointer = pointer;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return api([&] {
+    const PointerFacts facts = facts_of(pointer);
+    require(facts.kind == MemoryKind::pinned);
+    at(flags) = facts.flags | cudaHostAllocMapped;
+  });
+}
+
+// Field by field, because the struct is longer in CUDA 13.
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return api([&] {
+    cudaPointerAttributes& out = at(attributes);
+    const PointerFacts facts = facts_of(pointer);
+    const bool known = facts.kind != MemoryKind::pageable;
+    out.type = static_cast<cudaMemoryType>(facts.kind);
+    out.device = known ? facts.gpu : cudaInvalidDeviceId;
+    out.devicePointer = known ? const_cast<void*>(pointer) : nullptr;
+    out.hostPointer = facts.kind == MemoryKind::device ? nullptr : const_cast<void*>(pointer);
+  });
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return api([&] {
+    if (free != nullptr) *free = ask(FreeMemory{}).value;
+    if (total != nullptr) *total = device_facts().memory_bytes;
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return api([&] { at(pointer) = pointer_to(symbol_at(symbol).address); });
+}
+
+cudaError_t cudaGetSymbolSize(std::size_t* bytes, const void* symbol) {
+  return api([&] { at(bytes) = symbol_at(symbol).bytes; });
+}
+}
+
+}  // namespace warpsim::cudart

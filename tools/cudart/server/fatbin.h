@@ -1,0 +1,37 @@
+// The containers in which nvcc embeds device code. Every function throws InputError if one is damaged.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpsim::cudart {
+
+struct FatbinEntry {
+  enum class Kind : std::uint8_t { ptx = 1, cubin = 2 };
+  enum class Packing : std::uint8_t { stored, lz4, zstd };
+
+  Kind kind = Kind::ptx;
+  unsigned target = 0;  // 90 for sm_90
+  Packing packing = Packing::stored;
+  std::string_view payload;
+  std::uint64_t unpacked_bytes = 0;
+};
+
+using FatbinContainer = std::vector<FatbinEntry>;
+
+// Containers that follow one another, with any zero padding between them. Entries of other kinds are left out.
+std::vector<FatbinContainer> read_fatbins(std::string_view bytes, const std::string& name);
+
+// The PTX with the highest target that the GPU supports, or else the lowest there is. Null if there is none.
+const FatbinEntry* choose_ptx(const FatbinContainer& container, unsigned architecture);
+
+std::string unpack(const FatbinEntry& entry, const std::string& name);
+
+// Registers per thread, by function name.
+using RegisterCounts = std::map<std::string, unsigned, std::less<>>;
+RegisterCounts register_counts(std::string_view cubin, const std::string& name);
+
+}  // namespace warpsim::cudart
