@@ -1,0 +1,158 @@
+// Runs a launch file: places its buffers, makes its launches, then prints, saves and checks what they left.
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <fstream>
+#include <map>
+
+#include "sim/session/executed_kernel.h"
+#include "sim/session/workload.h"
+#include "traces/formats/launch/array_file.h"
+#include "traces/formats/launch/launch_file.h"
+#include "traces/stream/error.h"
+#include "traces/stream/text_file.h"
+
+namespace warpsim {
+namespace {
+
+namespace fs = std::filesystem;
+using formats::Buffer;
+
+exec::TextSink open_output(const fs::path& path) {
+  if (path.empty()) return [](std::string_view text) { fmt::print("{}", text); };
+  const auto file = std::make_shared<std::ofstream>(path, std::ios::binary);
+  if (!*file) throw InputError(fmt::format("{}: cannot write it", path.string()));
+  return [file](std::string_view text) { *file << text << std::flush; };
+}
+
+// One run, with its own device memory.
+class LaunchRun {
+ public:
+  LaunchRun(const formats::LaunchFile& file, Client& client, exec::TextSink print)
+      : file_(file),
+        client_(client),
+        print_(std::move(print)),
+        memory_(std::make_shared<exec::DeviceMemory>(client.limits().memory_bytes)),
+        module_(std::make_shared<exec::LoadedModule>(file.module, memory_)) {}
+
+  void run() {
+    for (const Buffer& buffer : file_.buffers) addresses_.push_back(place(buffer));
+    // Every launch is checked before the first one starts.
+    std::vector<KernelCommand> commands;
+    commands.reserve(file_.launches.size());
+    for (const formats::Launch& launch : file_.launches) commands.push_back(command_for(launch));
+
+    for (std::size_t index = 0; index < addresses_.size(); ++index) initialise(index);
+    for (std::size_t index = 0; index < commands.size(); ++index) {
+      const formats::Launch& launch = file_.launches[index];
+      for (std::uint64_t turn = 0; turn < launch.repeat; ++turn)
+        client_.enqueue(stream(launch.stream), commands[index]);
+    }
+    client_.synchronize();
+    conclude();
+  }
+
+ private:
+  Address place(const Buffer& buffer) {
+    if (!buffer.variable.empty()) {
+      if (const std::optional<exec::Symbol> symbol = module_->symbol(buffer.variable)) return symbol->address;
+      throw InputError(fmt::format("{}: the PTX declares {} but does not define it", buffer.place, buffer.name));
+    }
+    if (const std::optional<Address> address = memory_->allocate(buffer.bytes(), buffer.name)) return *address;
+    throw InputError(fmt::format(
+        "{}: no memory for the {} bytes of buffer {}: the GPU has {} (dram.size), of which {} are taken, and the host "
+        "must have the address space",
+        buffer.place, buffer.bytes(), buffer.name, memory_->capacity(), memory_->allocated_bytes()));
+  }
+
+  [[nodiscard]] std::span<std::byte> contents(std::size_t index) const {
+    const std::uint64_t bytes = file_.buffers[index].bytes();
+    return {memory_->host_pointer(addresses_[index], bytes), bytes};
+  }
+
+  void initialise(std::size_t index) {
+    const Buffer& buffer = file_.buffers[index];
+    // New memory is zero already, and costs nothing while it is left alone.
+    if (buffer.init && !(buffer.init->zeros() && buffer.variable.empty())) {
+      buffer.init->fill(*buffer.type, addresses_[index], contents(index));
+    }
+    if (buffer.copy)
+      client_.enqueue(default_stream(), CopyCommand{.bytes = buffer.bytes(), .destination = addresses_[index]});
+  }
+
+  KernelCommand command_for(const formats::Launch& launch) {
+    const std::shared_ptr<const exec::Kernel> kernel = module_->kernel(launch.shape.kernel);
+    exec::Launch executed{module_, launch.shape, std::vector<std::byte>(kernel->parameter_bytes)};
+    for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+      launch.arguments[index].write(addresses_,
+                                    std::span(executed.parameters).subspan(kernel->parameters[index].offset));
+    }
+    executed.options.print = print_;
+    executed.options.warn = [&client = client_](std::string_view message) { client.warn(message); };
+    KernelCommand command = executed_kernel(std::move(executed), client_);
+    const LaunchVerdict verdict = judge_launch(client_.limits(), client_.resolve(command));
+    if (verdict.problem != LaunchProblem::none) throw InputError(fmt::format("{}: {}", launch.place, verdict.message));
+    return command;
+  }
+
+  StreamId stream(unsigned number) {
+    if (!streams_.contains(number)) streams_[number] = client_.create_stream({});
+    return streams_[number];
+  }
+
+  void conclude() const {
+    std::vector<std::string> mismatches;
+    for (std::size_t index = 0; index < addresses_.size(); ++index) {
+      const Buffer& buffer = file_.buffers[index];
+      if (buffer.print) print_(buffer.listing(contents(index)));
+      if (!buffer.save.empty()) formats::write_array(buffer.save, *buffer.type, contents(index));
+      if (std::string mismatch = buffer.mismatch(addresses_[index], contents(index)); !mismatch.empty()) {
+        mismatches.push_back(std::move(mismatch));
+      }
+    }
+    if (!mismatches.empty()) throw CheckFailure(fmt::format("check failed: {}", fmt::join(mismatches, "\n  ")));
+  }
+
+  const formats::LaunchFile& file_;
+  Client& client_;
+  exec::TextSink print_;
+  std::shared_ptr<exec::DeviceMemory> memory_;
+  std::shared_ptr<exec::LoadedModule> module_;
+  std::vector<Address> addresses_;  // beside LaunchFile::buffers
+  std::map<unsigned, StreamId> streams_{{0, default_stream()}};
+};
+
+class LaunchWorkload final : public Workload {
+ public:
+  LaunchWorkload(const fs::path& path, fs::path output)
+      : file_(formats::read_launch_file(path)), output_(std::move(output)) {}
+
+  int run(Client& client) override {
+    LaunchRun(file_, client, open_output(output_)).run();
+    return 0;
+  }
+
+  [[nodiscard]] std::vector<fs::path> inputs() const override { return file_.inputs; }
+
+  [[nodiscard]] std::string checks() const override {
+    std::vector<std::string_view> names;
+    for (const Buffer& buffer : file_.buffers) {
+      if (buffer.expect || buffer.expect_crc32) names.push_back(buffer.name);
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+  }
+
+ private:
+  formats::LaunchFile file_;
+  fs::path output_;
+};
+
+const RegisterWorkload kLaunchFile{
+    {.description = "a launch file (.toml)",
+     .recognises = [](const fs::path& path,
+                      std::string_view /*head*/) { return lower_case(path.extension().string()) == ".toml"; },
+     .open = [](const fs::path& path, const WorkloadOptions& options, const Config& /*config*/)
+         -> std::unique_ptr<Workload> { return std::make_unique<LaunchWorkload>(path, options.output); }}};
+
+}  // namespace
+}  // namespace warpsim

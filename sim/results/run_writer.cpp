@@ -1,0 +1,214 @@
+#include "sim/results/run_writer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "sim/engine/metrics.h"
+#include "sim/results/fingerprint.h"
+#include "sim/results/stall_names.h"
+#include "traces/stream/kernel_name.h"
+
+namespace warpsim {
+namespace {
+
+constexpr std::size_t kMostPendingRows = 4096;
+
+// An INSERT with a parameter for each of the table's columns, in order.
+Statement insert_into(const Database& database, std::string_view table) {
+  const std::int64_t columns = database.select_whole("SELECT count(*) FROM pragma_table_info(?)", table);
+  return database.prepare(fmt::format("INSERT INTO {} VALUES ({})", table, sql_parameters(columns)));
+}
+
+template <typename T>
+std::optional<T> unless_empty(const T& value) {
+  return value == T{} ? std::nullopt : std::optional(value);
+}
+
+Cell cell_of(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return *whole;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  return std::get<std::string>(value);
+}
+
+std::optional<double> metric(std::span<const MetricValue> metrics, std::string_view name) {
+  const auto found = std::ranges::lower_bound(metrics, name, {}, &MetricValue::name);
+  return found != metrics.end() && found->name == name ? found->value : std::nullopt;
+}
+
+std::string listing_id(const LaunchResult& result) {
+  Fingerprint fingerprint;
+  for (const Site& site : result.sites) {
+    fingerprint.add(site.opcode).add(site.text).add(site.source_file);
+    fingerprint.add(std::uint64_t{site.line} << 32 | site.source_line);
+  }
+  return fingerprint.text();
+}
+
+// The columns of kernel_results from `cycles` to `explanation`.
+void add_timing(Statement& row, const LaunchResult* result, std::span<const MetricValue> metrics,
+                const Config& config) {
+  const auto add_if_timed = [&](const auto& value) { result != nullptr ? row.add(value) : row.add(std::nullopt); };
+  add_if_timed(result != nullptr ? result->cycles : 0);
+  add_if_timed(result != nullptr ? result->time_ns : 0);
+  for (const std::string_view name : {"warp_instructions", "thread_instructions", "ipc", "l1.hit_rate", "l2.hit_rate",
+                                      "dram.bandwidth_gbs", "occupancy.achieved", "occupancy.theoretical"}) {
+    row.add(metric(metrics, name));
+  }
+  const Bottleneck bottleneck = result != nullptr ? bottleneck_of(*result, config) : Bottleneck{};
+  add_if_timed(result != nullptr ? name_of(result->occupancy.limiter) : "");
+  add_if_timed(bottleneck.resource);
+  add_if_timed(bottleneck.sentence);
+}
+
+// Those from `symbol` to `estimated`.
+void add_shape_and_place(Statement& row, const LaunchReport& report) {
+  const LaunchShape& shape = report.result ? report.result->shape : report.shape;
+  row.add(shape.kernel);
+  for (const Dim3& size : {shape.grid, shape.block}) {
+    for (const std::uint32_t length : {size.x, size.y, size.z}) row.add(length);
+  }
+  row.add(shape.cluster.count());
+  row.add(unless_empty(shape.registers));
+  row.add(shape.shared_bytes());
+  row.add(report.result ? std::optional(report.result->occupancy.blocks_per_sm) : std::nullopt);
+  for (const unsigned number : {report.place.client, report.place.gpu, report.place.stream}) row.add(number);
+  for (const double time : {report.place.start_ns, report.place.end_ns}) {
+    row.add(report.result ? std::optional(time) : std::nullopt);
+  }
+  row.add(report.estimated);
+}
+
+}  // namespace
+
+RunWriter::RunWriter(const Database& database, const RunIdentity& identity, const Config& config)
+    : database_(database),
+      config_(config),
+      add_kernel_(insert_into(database, "kernel_results")),
+      add_counter_(insert_into(database, "counters")),
+      add_site_stats_(insert_into(database, "site_stats")),
+      add_copy_(insert_into(database, "copies")) {
+  Transaction transaction(database_);
+  write_description(identity);
+  transaction.commit();
+}
+
+void RunWriter::write_description(const RunIdentity& identity) {
+  database_
+      .prepare(
+          "INSERT INTO runs (workload, gpu, status, arguments, options, version, build_hash, config_hash, input_hash) "
+          "VALUES (?, ?, 'running', ?, ?, ?, ?, ?, ?)")
+      .run(identity.workload, identity.gpu, identity.arguments, identity.options, version(), identity.build_hash,
+           identity.config_hash, identity.input_hash);
+  id_ = database_.last_inserted_id();
+
+  Statement add_key = insert_into(database_, "run_config");
+  for (const auto& [key, info] : declared_params()) add_key.run(id_, key, cell_of(config_.get(key)));
+
+  Statement add_metric = database_.prepare("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?)");
+  for (const auto& [info, kind] : declared_metrics()) {
+    add_metric.run(info.name, info.unit, kind == MetricKind::gauge ? "gauge" : "counter", info.meaning,
+                   unless_empty(info.ncu_name));
+  }
+}
+
+void RunWriter::on_launch(const LaunchReport& report) {
+  const LaunchResult* const result = report.result ? &*report.result : nullptr;
+  const std::vector<MetricValue> metrics =
+      result != nullptr ? metrics_of(*result, config_) : std::vector<MetricValue>{};
+  const std::string listing = result != nullptr ? listing_id(*result) : "";
+
+  Transaction transaction(database_);
+  add_kernel_.with(id_, report.launch, short_kernel_name(report.shape.kernel));
+  add_timing(add_kernel_, result, metrics, config_);
+  add_shape_and_place(add_kernel_, report);
+  add_kernel_.add(module_id(report));
+  add_kernel_.add(unless_empty(listing));
+  add_kernel_.finish();
+  for (const MetricValue& value : metrics) add_counter_.run(id_, report.launch, value.name, value.value);
+  if (result != nullptr) write_sites(report.launch, *result, listing);
+  write_pending();
+  transaction.commit();
+}
+
+std::optional<std::string> RunWriter::module_id(const LaunchReport& report) {
+  if (!report.program) return std::nullopt;
+  const ptx::Module& module = *report.program->module;
+  std::string& id = module_ids_[report.program->module];
+  if (id.empty()) {
+    id = Fingerprint().add(module.text).text();
+    database_.prepare("INSERT OR IGNORE INTO modules VALUES (?, ?, ?)").run(id, module.name, module.text);
+  }
+  return id;
+}
+
+void RunWriter::write_sites(std::uint64_t launch, const LaunchResult& result, const std::string& listing) {
+  if (listings_.insert(listing).second) {
+    Statement add_site = database_.prepare("INSERT OR IGNORE INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    for (std::size_t index = 0; const Site& site : result.sites) {
+      add_site.run(listing, index++, site.opcode, name_of(site.kind), site.text, unless_empty(site.line),
+                   unless_empty(site.source_file), unless_empty(site.source_line));
+    }
+  }
+  const auto reasons = stall_names();
+  for (std::size_t index = 0; index < result.site_stats.size(); ++index) {
+    const SiteStats& stats = result.site_stats[index];
+    if (stats.issued == 0) continue;
+    const auto& stalls = stats.stall_cycles;
+    const std::uint64_t total = std::reduce(stalls.begin(), stalls.end());
+    const std::string_view top = total == 0 ? "" : reasons.at(std::ranges::max_element(stalls) - stalls.begin());
+    add_site_stats_.with(id_, launch, index, stats.issued, stats.lanes, stats.requests, stats.sectors,
+                         stats.ideal_sectors, stats.bank_conflicts, total, unless_empty(top));
+    for (const std::uint64_t cycles : stalls) add_site_stats_.add(cycles);
+    add_site_stats_.finish();
+  }
+}
+
+void RunWriter::on_copy(const CopyReport& report) {
+  copies_.push_back(report);
+  if (copies_.size() < kMostPendingRows) return;
+  Transaction transaction(database_);
+  write_pending();
+  transaction.commit();
+}
+
+void RunWriter::on_warning(std::string_view message) {
+  if (warnings_.size() < kMostPendingRows) ++warnings_[std::string(message)];
+}
+
+void RunWriter::write_pending() {
+  for (const CopyReport& copy : std::exchange(copies_, {})) {
+    add_copy_.run(id_, copies_written_++, name_of(copy.kind), copy.bytes, copy.pinned, copy.place.client,
+                  copy.place.gpu, copy.place.stream, copy.place.start_ns, copy.place.end_ns);
+  }
+  for (const auto& [message, count] : std::exchange(warnings_, {})) {
+    database_.prepare("INSERT INTO warnings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count")
+        .run(id_, message, count);
+  }
+}
+
+void RunWriter::finish(const RunOutcome& outcome) {
+  Transaction transaction(database_);
+  write_pending();
+  write_outcome(database_, outcome);
+  transaction.commit();
+}
+
+void write_outcome(const Database& database, const RunOutcome& outcome) {
+  database
+      .prepare(
+          "UPDATE runs SET status = ?2, exit_status = ?3, message = ?4, host_seconds = ?5, instructions_per_second = "
+          "(SELECT sum(warp_instructions) FROM kernel_results WHERE run_id = ?1) / ?5 WHERE run_id = ?1")
+      .run(outcome.id, name_of(outcome.status), outcome.exit_status, unless_empty(outcome.message),
+           outcome.host_seconds);
+  if (!outcome.time) return;
+  database.prepare("UPDATE runs SET total_ns = ?, kernel_ns = ?, copy_ns = ?, overlap_ns = ? WHERE run_id = ?")
+      .run(outcome.time->total_ns, outcome.time->kernel_ns, outcome.time->copy_ns, outcome.time->overlap_ns,
+           outcome.id);
+}
+
+}  // namespace warpsim

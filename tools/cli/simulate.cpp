@@ -1,0 +1,113 @@
+#include "tools/cli/simulate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/config/load.h"
+#include "sim/results/print_table.h"
+#include "sim/results/summary.h"
+#include "tools/cli/interrupt.h"
+#include "tools/cli/options.h"
+#include "tools/cli/progress_bar.h"
+#include "tools/cli/watchdog.h"
+
+namespace warpsim::cli {
+namespace {
+
+constexpr std::uint64_t kMostThreads = 4096;
+constexpr std::size_t kMostWarningsShown = 50;
+
+// Shows progress and warnings, and passes everything on to the caller's own listener.
+class Console final : public SessionListener {
+ public:
+  Console(bool quiet, SessionListener* next) : bar_(!quiet), next_(next) {}
+
+  void on_progress(const EngineProgress& progress) {
+    if (!bar_.due()) return;
+    bar_.show(static_cast<double>(progress.blocks_done) /
+                  static_cast<double>(std::max<std::uint64_t>(progress.blocks_total, 1)),
+              fmt::format("launch {}, cycle {}", launches_, grouped(progress.cycles)));
+  }
+
+  void on_launch(const LaunchReport& report) override {
+    ++launches_;
+    bar_.clear();
+    bar_.restart();
+    if (next_ != nullptr) next_->on_launch(report);
+  }
+
+  void on_copy(const CopyReport& report) override {
+    if (next_ != nullptr) next_->on_copy(report);
+  }
+
+  void on_warning(std::string_view message) override {
+    if (shown_.size() < kMostWarningsShown && shown_.emplace(message).second) {
+      bar_.clear();
+      fmt::print(stderr, "warpsim: warning: {}\n", message);
+    }
+    if (next_ != nullptr) next_->on_warning(message);
+  }
+
+ private:
+  ProgressBar bar_;
+  SessionListener* next_;
+  std::uint64_t launches_ = 0;
+  std::set<std::string> shown_;
+};
+
+RunOutcome run_watched(const Arguments& arguments, const Database& database, RunPlan plan) {
+  Console console(arguments.has(kQuiet), plan.session.listener);
+  Watchdog watchdog(database.name(), plan.max_seconds);
+  plan.session.listener = &console;
+  plan.session.engine.on_progress = [&](const EngineProgress& progress) { console.on_progress(progress); };
+  plan.interrupt = &interrupt_flag();
+  plan.on_start = [&](RunId run) { watchdog.set_run(run); };
+  return store_run(database, plan);
+}
+
+}  // namespace
+
+RunPlan plan_from(const Arguments& arguments, const std::string& workload) {
+  RunPlan plan{.workload = workload,
+               .workload_options = {.arguments = arguments.program_arguments, .nvcc_flags = arguments.list(kNvccFlag)},
+               .config = load_config(arguments.text(kGpu), arguments.list(kSet)),
+               .max_seconds = arguments.real(kMaxSeconds)};
+  if (arguments.whole(kThreads) > kMostThreads) {
+    throw InputError(fmt::format("--threads is {}; give at most {}", arguments.whole(kThreads), kMostThreads));
+  }
+  plan.session.engine = {.threads = static_cast<unsigned>(arguments.whole(kThreads)),
+                         .cold = arguments.has(kCold),
+                         .max_cycles = arguments.whole(kMaxCycles)};
+  plan.session.functional = arguments.has(kFunctional);
+  plan.session.selection = {.kernels = arguments.list(kKernel), .sample = arguments.has(kSample)};
+  if (arguments.has(kLaunches)) plan.session.selection.launches = parse_launch_ranges(arguments.text(kLaunches));
+  return plan;
+}
+
+RunOutcome simulate(const Arguments& arguments, RunPlan plan, Summary summary) {
+  // The workload comes first, so that a mistyped name leaves no empty database behind.
+  std::unique_ptr<Workload> workload;
+  if (plan.jobs.empty()) {
+    workload = open_workload(plan.workload, plan.workload_options, plan.config);
+    plan.jobs = {{workload.get()}};
+  }
+  const Database database(arguments.text(kDatabase), Database::Access::write);
+  RunOutcome outcome = run_watched(arguments, database, plan);
+
+  const bool has_results =
+      outcome.message.empty() ||
+      database.select_whole("SELECT count(*) FROM kernel_results WHERE run_id = ?", outcome.id) > 0;
+  if (summary == Summary::show && !arguments.has(kQuiet) && has_results) {
+    fmt::print("{}", run_summary(database, outcome.id));
+    const std::string checks = plan.jobs.front().workload->checks();
+    if (outcome.status == RunStatus::ok && !checks.empty())
+      fmt::print("Check passed: the contents of {} are as expected\n", checks);
+  }
+  static_cast<void>(std::fflush(stdout));
+  if (!outcome.message.empty()) fmt::print(stderr, "warpsim: {}\n", outcome.message);
+  return outcome;
+}
+
+}  // namespace warpsim::cli

@@ -1,0 +1,183 @@
+#include "traces/formats/launch/launch_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "traces/stream/error.h"
+#include "traces/stream/kernel_name.h"
+#include "traces/stream/text_file.h"
+
+namespace warpsim::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kLargest32 = 0x7fffffff;
+constexpr std::size_t kMostNamesListed = 20;
+
+// By its symbol, or else by its name in the source, or else by that in another letter case.
+template <typename Named>
+const Named& find_named(const TomlNode& node, std::string_view name, const std::vector<const Named*>& candidates,
+                        std::string_view what) {
+  using Spell = std::string (*)(std::string_view);
+  const std::array<Spell, 4> spellings{[](std::string_view symbol) { return std::string(symbol); }, demangled,
+                                       short_kernel_name,
+                                       [](std::string_view symbol) { return lower_case(short_kernel_name(symbol)); }};
+  std::vector<const Named*> found;
+  for (const Spell spell : spellings) {
+    const std::string wanted = spell == spellings.back() ? lower_case(name) : std::string(name);
+    std::ranges::copy_if(candidates, std::back_inserter(found),
+                         [&](const Named* one) { return spell(one->name) == wanted; });
+    if (found.size() == 1) return *found.front();
+    if (!found.empty()) break;
+  }
+  std::vector<std::string> names;
+  for (const Named* one : found.empty() ? candidates : found) {
+    if (names.size() < kMostNamesListed) names.push_back(demangled(one->name));
+  }
+  node.refuse(fmt::format("the PTX has {} {} '{}'; it has: {}", found.empty() ? "no" : "more than one", what, name,
+                          names.empty() ? "none" : fmt::format("{}", fmt::join(names, "; "))));
+}
+
+const ptx::Function& find_kernel(const TomlNode& node, const ptx::Module& module) {
+  std::vector<const ptx::Function*> kernels;
+  for (const ptx::Function& function : module.functions) {
+    if (function.is_kernel) kernels.push_back(&function);
+  }
+  return find_named(node, trimmed(node.text()), kernels, "kernel");
+}
+
+Buffer parse_variable(const TomlNode& table, const ptx::Module& module) {
+  std::vector<const ptx::Variable*> variables;
+  for (const ptx::Variable& variable : module.variables) {
+    const bool on_device = variable.space == ptx::StateSpace::global || variable.space == ptx::StateSpace::constant;
+    if (on_device && variable.bytes > 0) variables.push_back(&variable);
+  }
+  const ptx::Variable& variable = find_named(table, table.key, variables, "global or constant variable");
+  Buffer buffer = parse_buffer(table, variable.bytes);
+  buffer.variable = variable.name;
+  return buffer;
+}
+
+Dim3 parse_size(const TomlNode& node) {
+  std::array<std::uint32_t, 3> lengths{1, 1, 1};
+  if (node.list().empty() || node.list().size() > lengths.size()) {
+    node.refuse(fmt::format("{} must be [x], [x, y] or [x, y, z]", node.key));
+  }
+  std::ranges::transform(node.list(), lengths.begin(), [](const TomlNode& length) {
+    return static_cast<std::uint32_t>(length.whole(1, kLargest32));
+  });
+  return {lengths[0], lengths[1], lengths[2]};
+}
+
+LaunchShape parse_shape(const TomlNode& table, const ptx::Function& kernel) {
+  const auto whole = [&](std::string_view key, std::int64_t max) {
+    const TomlNode* node = table.find(key);
+    return node != nullptr ? std::optional(static_cast<std::uint32_t>(node->whole(0, max))) : std::nullopt;
+  };
+  const TomlNode* cluster = table.find("cluster");
+  const TomlNode* cooperative = table.find("cooperative");
+  return {.kernel = kernel.name,
+          .grid = parse_size(table.at("grid")),
+          .block = parse_size(table.at("block")),
+          .cluster = cluster != nullptr ? parse_size(*cluster) : kernel.required_cluster.value_or(Dim3{}),
+          .dynamic_shared_bytes = whole("shared_bytes", kLargest32).value_or(0),
+          .registers = whole("registers", 65536).value_or(0),
+          .carveout_percent = whole("carveout_percent", 100),
+          .cooperative = cooperative != nullptr && cooperative->flag()};
+}
+
+std::vector<Argument> parse_arguments(const TomlNode& table, const ptx::Function& kernel,
+                                      std::span<const Buffer> buffers) {
+  const TomlNode* args = table.find("args");
+  const std::span<const TomlNode> values = args != nullptr ? args->list() : std::span<const TomlNode>{};
+  if (values.size() != kernel.parameters.size()) {
+    std::vector<std::string_view> types;
+    for (const ptx::Variable& parameter : kernel.parameters) types.push_back(ptx::name_of(parameter.type));
+    (args != nullptr ? *args : table)
+        .refuse(fmt::format("{} takes {} arguments ({}), but args has {}", short_kernel_name(kernel.name), types.size(),
+                            fmt::join(types, ", "), values.size()));
+  }
+  std::vector<Argument> arguments;
+  for (const TomlNode& value : values)
+    arguments.push_back(parse_argument(value, kernel.parameters[arguments.size()], buffers));
+  return arguments;
+}
+
+Launch parse_launch(const TomlNode& table, const LaunchFile& file) {
+  table.allow_only({"kernel", "grid", "block", "args", "shared_bytes", "registers", "cluster", "cooperative",
+                    "carveout_percent", "stream", "repeat"});
+  const ptx::Function& kernel = find_kernel(table.at("kernel"), *file.module);
+  Launch launch{table.place(), parse_shape(table, kernel), parse_arguments(table, kernel, file.buffers)};
+  if (const TomlNode* node = table.find("stream")) launch.stream = static_cast<unsigned>(node->whole(0, kMostStreams));
+  if (const TomlNode* node = table.find("repeat")) launch.repeat = node->whole(1, kMostLaunches);
+  return launch;
+}
+
+void add_buffers(const TomlNode& root, LaunchFile& file) {
+  if (const TomlNode* buffers = root.find("buffers")) {
+    for (const TomlNode& table : buffers->entries()) file.buffers.push_back(parse_buffer(table));
+  }
+  if (const TomlNode* variables = root.find("variables")) {
+    for (const TomlNode& table : variables->entries()) {
+      if (std::ranges::count(file.buffers, table.key, &Buffer::name) > 0) {
+        table.refuse(fmt::format("{} is also the name of a buffer; rename that one", table.key));
+      }
+      file.buffers.push_back(parse_variable(table, *file.module));
+    }
+  }
+  for (const Buffer& buffer : file.buffers) {
+    for (const std::optional<Contents>* contents : {&buffer.init, &buffer.expect}) {
+      if (const auto* path = *contents ? std::get_if<fs::path>(&(*contents)->form) : nullptr)
+        file.inputs.push_back(*path);
+    }
+  }
+}
+
+void refuse_saving_over_inputs(const LaunchFile& file) {
+  std::vector<fs::path> taken(file.inputs.size());
+  std::ranges::transform(file.inputs, taken.begin(),
+                         [](const fs::path& path) { return weakly_canonical(absolute(path)); });
+  for (const Buffer& buffer : file.buffers) {
+    if (buffer.save.empty()) continue;
+    taken.push_back(weakly_canonical(absolute(buffer.save)));
+    if (std::ranges::count(taken, taken.back()) == 1) continue;
+    throw InputError(
+        fmt::format("{}: saving {} would overwrite {}, which this launch file also uses; choose another name",
+                    buffer.place, buffer.name, buffer.save.string()));
+  }
+}
+
+void refuse_other_kinds(const TomlNode& root) {
+  if (root.find("workloads") != nullptr) root.refuse("this is a sweep file; give it to `warpsim sweep`");
+  if (root.find("base") != nullptr) root.refuse("this is a config; give it to --gpu");
+}
+
+}  // namespace
+
+LaunchFile read_launch_file(const fs::path& path) {
+  const TomlNode root = read_toml(path);
+  refuse_other_kinds(root);
+  root.allow_only({"ptx", "buffers", "variables", "launch"});
+  const TomlNode& ptx = root.at("ptx");
+  if (std::error_code ignored; !is_regular_file(ptx.path(), ignored)) {
+    ptx.refuse(fmt::format("there is no file {}; ptx is a path relative to the launch file", ptx.path().string()));
+  }
+  LaunchFile file{
+      .module = std::make_shared<const ptx::Module>(ptx::parse_module(read_text(ptx.path()), ptx.path().string())),
+      .inputs = {path, ptx.path()}};
+  add_buffers(root, file);
+  refuse_saving_over_inputs(file);
+
+  std::uint64_t launches = 0;
+  for (const TomlNode& table : root.at("launch").list()) {
+    launches += file.launches.emplace_back(parse_launch(table, file)).repeat;
+    if (launches > kMostLaunches) table.refuse(fmt::format("more launches than the limit of {}", kMostLaunches));
+  }
+  if (launches == 0) root.at("launch").refuse("there is nothing to launch; add a [[launch]] table");
+  return file;
+}
+
+}  // namespace warpsim::formats
