@@ -75,6 +75,8 @@ class Cutter {
 
   // Branches, calls and waits stay out of a segment that awaits, so that its await is the last thing in it.
   [[nodiscard]] bool may_follow(const Instruction& instruction, const std::vector<std::uint32_t>& awaited) const {
+    // A wait on an mbarrier holds its whole segment back, so the arrival that it waits for must not be in it.
+    if (instruction.opcode == "mbarrier" && may_wait(instruction)) return false;
     if (awaited.empty()) return !is_timed(instruction);
     if (leaves_block(instruction) || instruction.opcode == "call" || may_wait(instruction)) return false;
     const RegisterUse use = register_use(instruction);
