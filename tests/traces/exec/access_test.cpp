@@ -60,6 +60,26 @@ TEST(AccessRecord, HoldsEveryActiveLanesAddress) {
   }
 }
 
+TEST(Store, WritesTheActiveLanesWordsWhateverTheirShape) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 60; ++trial) {
+    const std::uint32_t stride = 1 + trial % 2;
+    const std::uint32_t gap = trial % 3 * 20;
+    const auto mask = static_cast<LaneMask>(trial % 5 < 2 ? kAllLanes : random());
+    Words initial = words_from(32, [&](unsigned lane) { return 32 + lane * stride + lane / 16 * gap; });
+    initial.resize(160);
+    Words expected = initial;
+    for_each_bit(mask, [&](unsigned lane) { expected[initial[lane]] = lane + 1; });
+    EXPECT_EQ(run_both({.body = "mov.u32 %r2, %lanemask_eq; and.b32 %r2, %r2, " + std::to_string(mask) +
+                                R"(; setp.ne.u32 %p0, %r2, 0;
+      ld.global.u32 %r0, [%mine]; mad.wide.u32 %rd0, %r0, 4, %out; add.u32 %r1, %t, 1; mov.u32 %r3, 0;
+      TWICE: @%p0 st.global.u32 [%rd0], %r3; @%p0 ld.global.u32 %r4, [%rd0]; setp.eq.u32 %p1, %r3, 0; add.u32 %r3, %r4, %r1;
+      @!%p0 mov.u32 %r3, 1; @%p1 bra TWICE;)",
+                        .initial = initial}),
+              expected);
+  }
+}
+
 TEST(AccessRecord, TagsLanesThatDifferInSpace) {
   const TestKernel kernel{R"(
     .shared .b32 word; cvta.shared.u64 %rd0, word; setp.eq.u32 %p0, %t, 1; selp.b64 %rd0, %rd0, %mine, %p0; st.u32 [%rd0], 5;)",

@@ -114,7 +114,7 @@ TEST(Mbarrier, APhaseThatLacksAnArrivalIsReported) {
                                       "%p0, [full], 0; @!%p0 bra WAIT;"),
                         32, 1, kShared},
                        FaultKind::deadlock),
-              HasSubstr("mbarrier"));
+              HasSubstr("lacks 1 of 33 arrivals"));
 }
 
 TEST(Mbarrier, MustBeInitialised) {

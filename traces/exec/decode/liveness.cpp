@@ -133,11 +133,17 @@ RegisterPacking pack_registers(const ptx::Program& program, std::uint32_t functi
     if (!rowless[reg]) intervals.emplace_back(liveness.trace(reg, packing), reg);
   }
   std::ranges::stable_sort(intervals, {}, [](const auto& entry) { return entry.first.first; });
-  std::array<RowScan, kWidthCount> scans;
-  for (const auto& [interval, reg] : intervals) {
-    const auto width = static_cast<unsigned>(width_of(registers[reg].type));
-    packing.row[reg] = scans[width].take(interval);
-    packing.rows[width] = scans[width].count();
+  // Vector handlers also compute the inactive lanes. An integer left in one would be a subnormal, which takes the host
+  // a hundred cycles, so floating-point registers get rows of their own.
+  for (const bool floating : {false, true}) {
+    const std::array<std::uint32_t, kWidthCount> taken = packing.rows;
+    std::array<RowScan, kWidthCount> scans;
+    for (const auto& [interval, reg] : intervals) {
+      if (ptx::is_float(registers[reg].type) != floating) continue;
+      const auto width = static_cast<unsigned>(width_of(registers[reg].type));
+      packing.row[reg] = taken[width] + scans[width].take(interval);
+      packing.rows[width] = taken[width] + scans[width].count();
+    }
   }
   return packing;
 }

@@ -13,6 +13,7 @@
 #include <array>
 #include <utility>
 
+#include "traces/exec/memory/append.h"
 #include "traces/exec/memory/row_access.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,9 +30,9 @@ alignas(64) inline constexpr Offsets kLaneIndices{0,  1,  2,  3,  4,  5,  6,  7,
                                                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
 HWY_INLINE LaneMask lanes_of(hn::Mask<OffsetTag> mask, unsigned first_lane) {
-  std::array<std::uint8_t, 8> bits{};
-  hn::StoreMaskBits(OffsetTag(), mask, bits.data());
-  return (LaneMask{bits[0]} | LaneMask{bits[1]} << 8) << first_lane;
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(OffsetTag(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return static_cast<LaneMask>(bits) << first_lane;
 }
 
 // Zero in the lanes that are at most `limit` and a multiple of `alignment`.
@@ -148,13 +149,13 @@ HWY_INLINE Pattern find_pattern(const Offsets& offsets, LaneMask lanes) {
 HWY_INLINE void add_record(ptx::WarpChunk& stream, const RecordHeader& header, const Pattern& pattern,
                            const Offsets& offsets) {
   if (pattern.fits) {
-    stream.records.push_back({header.origin + static_cast<Address>(first_offset(offsets, header.lanes, pattern)),
-                              static_cast<std::int32_t>(pattern.stride), static_cast<std::int32_t>(pattern.row_stride),
-                              header.lanes, static_cast<std::uint8_t>(header.bytes), header.space, Shape::strided,
-                              pattern.row_bits});
+    append(stream.records,
+           {header.origin + static_cast<Address>(first_offset(offsets, header.lanes, pattern)),
+            static_cast<std::int32_t>(pattern.stride), static_cast<std::int32_t>(pattern.row_stride), header.lanes,
+            static_cast<std::uint8_t>(header.bytes), header.space, Shape::strided, pattern.row_bits});
     return;
   }
-  stream.records.push_back(Record::listed(header.space, header.bytes, header.lanes, stream.lists.size()));
+  append(stream.records, Record::listed(header.space, header.bytes, header.lanes, stream.lists.size()));
   // Inactive lanes are made zero, so that a recording holds nothing of their registers.
   LaneAddresses addresses;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {

@@ -13,6 +13,7 @@
 #include <hwy/highway.h>
 
 #include "traces/exec/memory/lane_pattern-inl.h"
+#include "traces/exec/memory/regular_access-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpsim::exec::HWY_NAMESPACE {
@@ -62,17 +63,13 @@ HWY_INLINE bool land(const WarpRunner& warp, AccessForm form, const AddressOpera
          lanes) != 0)
       return false;
   }
-  const bool records = warp.stream != nullptr && form.recorded;
-  if (records || lanes == kAllLanes) access.pattern = find_pattern(offsets, lanes);
-  if (records) {
+  if (warp.stream != nullptr && form.recorded) {
+    access.pattern = find_pattern(offsets, lanes);
     const Address origin = reach.space == Space::global ? reach.base : 0;
     add_record(*warp.stream, {reach.space, origin, bytes, lanes}, access.pattern, offsets);
     access.logged = reach.space == Space::global;
   }
-  if (reach.space == Space::local) {
-    add_by_lane(offsets, warp.execution().stack_stride);
-    access.pattern.fits = false;
-  }
+  if (reach.space == Space::local) add_by_lane(offsets, warp.execution().stack_stride);
   return true;
 }
 
@@ -85,77 +82,36 @@ HWY_INLINE bool is_in_log(const WarpRunner& warp, const Access& access, const Of
   return log.may_cover(access.reach.host + low, high - low + bytes);
 }
 
-template <typename T>
-using ValueTag = hn::CappedTag<T, 64 / sizeof(T)>;
-
-// Moves one vector's worth of lanes between rows and memory, in which each lane's elements lie side by side.
-template <typename T, unsigned kCount>
-HWY_INLINE void unpack(const std::byte* packed, const std::array<T*, kCount>& rows, unsigned lane) {
-  const ValueTag<T> d;
-  const T* from = reinterpret_cast<const T*>(packed);
-  hn::Vec<ValueTag<T>> x, y, z, w;
-  if constexpr (kCount == 1) x = hn::LoadU(d, from);
-  if constexpr (kCount == 2) hn::LoadInterleaved2(d, from, x, y);
-  if constexpr (kCount == 4) hn::LoadInterleaved4(d, from, x, y, z, w);
-  hn::Store(x, d, rows[0] + lane);
-  if constexpr (kCount >= 2) hn::Store(y, d, rows[1] + lane);
-  if constexpr (kCount == 4) {
-    hn::Store(z, d, rows[2] + lane);
-    hn::Store(w, d, rows[3] + lane);
-  }
+HWY_INLINE bool is_one_run(const Access& access, LaneMask lanes, unsigned bytes) {
+  return lanes == kAllLanes && access.pattern.fits && access.pattern.stride == bytes && access.pattern.row_bits == 5;
 }
 
 template <typename T, unsigned kCount>
-HWY_INLINE void pack(std::byte* packed, const std::array<T*, kCount>& rows, unsigned lane) {
-  const ValueTag<T> d;
-  T* to = reinterpret_cast<T*>(packed);
-  const auto part = [&](unsigned element) HWY_ATTR { return hn::Load(d, rows[element] + lane); };
-  if constexpr (kCount == 1) hn::StoreU(part(0), d, to);
-  if constexpr (kCount == 2) hn::StoreInterleaved2(part(0), part(1), d, to);
-  if constexpr (kCount == 4) hn::StoreInterleaved4(part(0), part(1), part(2), part(3), d, to);
-}
-
-template <typename T, unsigned kCount>
-HWY_INLINE std::array<T*, kCount> rows_of(const Warp& warp, const Operation& op) {
-  std::array<T*, kCount> rows;
-  for (unsigned element = 0; element < kCount; ++element) rows[element] = warp.row<T>(op.slots[element]);
-  return rows;
-}
-
-// Whether each group of `group` lanes steps evenly by `stride`.
-HWY_INLINE bool steps_by(const Pattern& pattern, unsigned group, unsigned stride) {
-  return pattern.fits && pattern.stride == stride && (1U << pattern.row_bits) >= group;
-}
-
-template <typename T, unsigned kCount>
-HWY_INLINE void load_all_lanes(const Access& access, const Offsets& offsets, const std::array<T*, kCount>& rows) {
+HWY_INLINE void gather(const std::byte* host, const Offsets& offsets, LaneMask lanes,
+                       const ElementRows<T, kCount>& to) {
   constexpr unsigned kBytes = sizeof(T) * kCount;
-  const ValueTag<T> d;
-  constexpr auto kGroup = static_cast<unsigned>(hn::MaxLanes(d));
-  const std::byte* const host = access.reach.host;
-  if (steps_by(access.pattern, kGroup, kBytes)) {
-    for (unsigned lane = 0; lane < kWarpSize; lane += kGroup) unpack<T, kCount>(host + offsets[lane], rows, lane);
-  } else if (steps_by(access.pattern, kGroup, 0)) {
-    for (unsigned lane = 0; lane < kWarpSize; lane += kGroup) {
-      for (unsigned element = 0; element < kCount; ++element) {
-        hn::Store(hn::Set(d, load_as<T>(host + offsets[lane] + element * sizeof(T))), d, rows[element] + lane);
-      }
+  if (lanes != kAllLanes) {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const unsigned lane = lowest_bit(lanes);
+      HWY_UNROLL(4)
+      for (unsigned element = 0; element < kCount; ++element)
+        to.rows[element][lane] = load_as<T>(host + offsets[lane] + element * sizeof(T));
     }
   } else if constexpr (kCount == 1) {
     HWY_UNROLL(8)
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) rows[0][lane] = load_as<T>(host + offsets[lane]);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) to.rows[0][lane] = load_as<T>(host + offsets[lane]);
   } else {
     alignas(64) std::array<std::byte, std::size_t{kBytes} * kWarpSize> packed;
     HWY_UNROLL(8)
     for (unsigned lane = 0; lane < kWarpSize; ++lane) std::memcpy(&packed[lane * kBytes], host + offsets[lane], kBytes);
-    for (unsigned lane = 0; lane < kWarpSize; lane += kGroup) unpack<T, kCount>(&packed[lane * kBytes], rows, lane);
+    for (unsigned lane = 0; lane < kWarpSize; lane += kPerVector<T>) to.unpack(&packed[lane * kBytes], lane);
   }
 }
 
 // Reads what the domain sees into `packed`, and makes the access point there.
 HWY_NOINLINE void read_through_log(WriteLog& log, Access& access, Offsets& offsets, LaneMask lanes, unsigned bytes,
                                    std::byte* packed) {
-  if (lanes == kAllLanes && steps_by(access.pattern, kWarpSize, bytes)) {
+  if (is_one_run(access, lanes, bytes)) {
     log.read(packed, access.reach.host + offsets[0], std::size_t{bytes} * kWarpSize);
   } else {
     for (LaneMask rest = lanes; rest != 0; rest &= rest - 1) {
@@ -166,11 +122,10 @@ HWY_NOINLINE void read_through_log(WriteLog& log, Access& access, Offsets& offse
   offsets = {};
   add_by_lane(offsets, bytes);
   access.reach.host = packed;
-  access.pattern = {.fits = true, .stride = bytes};
 }
 
 template <typename T, unsigned kCount>
-void load(Warp& warp, const Operation& op, LaneMask lanes) {
+HWY_NOINLINE void load(Warp& warp, const Operation& op, LaneMask lanes) {
   constexpr unsigned kBytes = sizeof(T) * kCount;
   const WarpRunner& runner = runner_of(warp);
   Access access;
@@ -180,20 +135,13 @@ void load(Warp& warp, const Operation& op, LaneMask lanes) {
   std::array<std::byte, std::size_t{kBytes} * kWarpSize> seen;
   if (is_in_log(runner, access, offsets, lanes, kBytes))
     read_through_log(runner.domain->log, access, offsets, lanes, kBytes, seen.data());
-  const std::array<T*, kCount> rows = rows_of<T, kCount>(warp, op);
-  if (lanes == kAllLanes) return load_all_lanes<T, kCount>(access, offsets, rows);
-  for (; lanes != 0; lanes &= lanes - 1) {
-    const unsigned lane = lowest_bit(lanes);
-    for (unsigned element = 0; element < kCount; ++element) {
-      rows[element][lane] = load_as<T>(access.reach.host + offsets[lane] + element * sizeof(T));
-    }
-  }
+  gather(access.reach.host, offsets, lanes, ElementRows<T, kCount>(warp, op));
 }
 
 // Writes each lane's bytes from `packed`, joining neighbours, since a write to the log has a price.
 HWY_NOINLINE void write_to_log(WriteLog& log, const Access& access, const Offsets& offsets, LaneMask lanes,
                                unsigned bytes, const std::byte* packed) {
-  if (lanes == kAllLanes && steps_by(access.pattern, kWarpSize, bytes)) {
+  if (is_one_run(access, lanes, bytes)) {
     return log.write(access.reach.host + offsets[0], packed, std::size_t{bytes} * kWarpSize);
   }
   while (lanes != 0) {
@@ -208,9 +156,8 @@ HWY_NOINLINE void write_to_log(WriteLog& log, const Access& access, const Offset
 }
 
 template <typename T, unsigned kCount>
-void store(Warp& warp, const Operation& op, LaneMask lanes) {
+HWY_NOINLINE void store(Warp& warp, const Operation& op, LaneMask lanes) {
   constexpr unsigned kBytes = sizeof(T) * kCount;
-  constexpr auto kGroup = static_cast<unsigned>(hn::MaxLanes(ValueTag<T>()));
   const WarpRunner& runner = runner_of(warp);
   Access access;
   alignas(64) Offsets offsets;
@@ -218,22 +165,12 @@ void store(Warp& warp, const Operation& op, LaneMask lanes) {
       !land(runner, AccessForm::of(op), address_operand(op), kBytes, lanes, access, offsets)) {
     return store_by_lane(warp, op, lanes);
   }
-  const std::array<T*, kCount> rows = rows_of<T, kCount>(warp, op);
-  std::byte* const host = access.reach.host;
-  if (!access.logged && lanes == kAllLanes && steps_by(access.pattern, kGroup, kBytes)) {
-    for (unsigned lane = 0; lane < kWarpSize; lane += kGroup) pack<T, kCount>(host + offsets[lane], rows, lane);
-    return;
-  }
-  alignas(64) std::array<std::byte, std::size_t{kBytes} * kWarpSize> buffer;
-  const std::byte* packed = reinterpret_cast<const std::byte*>(rows[0]);
-  if constexpr (kCount > 1) {
-    for (unsigned lane = 0; lane < kWarpSize; lane += kGroup) pack<T, kCount>(&buffer[lane * kBytes], rows, lane);
-    packed = buffer.data();
-  }
+  std::array<std::byte, std::size_t{kBytes} * kWarpSize> buffer;
+  const std::byte* packed = ElementRows<T, kCount>(warp, op).packed_in(buffer);
   if (access.logged) return write_to_log(runner.domain->log, access, offsets, lanes, kBytes, packed);
   for (; lanes != 0; lanes &= lanes - 1) {
     const unsigned lane = lowest_bit(lanes);
-    std::memcpy(host + offsets[lane], packed + std::size_t{lane} * kBytes, kBytes);
+    std::memcpy(access.reach.host + offsets[lane], packed + std::size_t{lane} * kBytes, kBytes);
   }
 }
 
@@ -281,21 +218,52 @@ void store_small(Warp& warp, const Operation& op, LaneMask lanes) {
   }
 }
 
-}  // namespace
-
-Handler pick_load(AccessForm form) {
-  if (form.element_bytes == 1) return form.is_signed ? load_small<std::int8_t> : load_small<std::uint8_t>;
-  if (form.element_bytes == 2) return form.is_signed ? load_small<std::int16_t> : load_small<std::uint16_t>;
-  if (form.element_bytes == 8) return form.count == 1 ? load<std::uint64_t, 1> : load<std::uint64_t, 2>;
-  if (form.count == 1) return load<std::uint32_t, 1>;
-  return form.count == 2 ? load<std::uint32_t, 2> : load<std::uint32_t, 4>;
+template <typename T, unsigned kCount, typename Base>
+HWY_FLATTEN void load_regular_or_not(Warp& warp, const Operation& op, LaneMask lanes) {
+  const WarpRunner& runner = runner_of(warp);
+  if (lanes == kAllLanes) {
+    if (load_regularly<T, kCount, Base, true>(runner, op, lanes)) return;
+  } else if constexpr (kCount == 1) {
+    if (load_regularly<T, kCount, Base, false>(runner, op, lanes)) return;
+  }
+  load<T, kCount>(warp, op, lanes);
 }
 
-Handler pick_store(AccessForm form) {
-  if (form.element_bytes <= 2) return form.element_bytes == 1 ? store_small<std::uint8_t> : store_small<std::uint16_t>;
-  if (form.element_bytes == 8) return form.count == 1 ? store<std::uint64_t, 1> : store<std::uint64_t, 2>;
-  if (form.count == 1) return store<std::uint32_t, 1>;
-  return form.count == 2 ? store<std::uint32_t, 2> : store<std::uint32_t, 4>;
+template <typename T, unsigned kCount, typename Base>
+HWY_FLATTEN void store_regular_or_not(Warp& warp, const Operation& op, LaneMask lanes) {
+  const WarpRunner& runner = runner_of(warp);
+  if (lanes == kAllLanes) {
+    if (store_regularly<T, kCount, Base, true>(runner, op, lanes)) return;
+  } else if constexpr (kCount == 1) {
+    if (store_regularly<T, kCount, Base, false>(runner, op, lanes)) return;
+  }
+  store<T, kCount>(warp, op, lanes);
+}
+
+template <typename T, unsigned kCount>
+Handler pick_for_space(AccessForm form, bool loads) {
+  if (form.wide_base && (form.space == StateSpace::global || form.space == StateSpace::generic)) {
+    return loads ? load_regular_or_not<T, kCount, Address> : store_regular_or_not<T, kCount, Address>;
+  }
+  if (!form.wide_base && form.space == StateSpace::shared) {
+    return loads ? load_regular_or_not<T, kCount, std::uint32_t> : store_regular_or_not<T, kCount, std::uint32_t>;
+  }
+  return loads ? load<T, kCount> : store<T, kCount>;
+}
+
+}  // namespace
+
+Handler pick_access(AccessForm form, bool loads) {
+  if (form.element_bytes <= 2 && !loads)
+    return form.element_bytes == 1 ? store_small<std::uint8_t> : store_small<std::uint16_t>;
+  if (form.element_bytes == 1) return form.is_signed ? load_small<std::int8_t> : load_small<std::uint8_t>;
+  if (form.element_bytes == 2) return form.is_signed ? load_small<std::int16_t> : load_small<std::uint16_t>;
+  if (form.element_bytes == 8)
+    return form.count == 1 ? pick_for_space<std::uint64_t, 1>(form, loads)
+                           : pick_for_space<std::uint64_t, 2>(form, loads);
+  if (form.count == 1) return pick_for_space<std::uint32_t, 1>(form, loads);
+  return form.count == 2 ? pick_for_space<std::uint32_t, 2>(form, loads)
+                         : pick_for_space<std::uint32_t, 4>(form, loads);
 }
 
 bool land_any(Warp& warp, AccessForm form, const AddressOperand& address, LaneMask lanes, LandedLanes& landed) {
@@ -320,13 +288,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim::exec {
 
-HWY_EXPORT(pick_load);
-HWY_EXPORT(pick_store);
+HWY_EXPORT(pick_access);
 HWY_EXPORT(land_any);
 HWY_EXPORT(record_any);
 
-Handler load_handler(AccessForm form) { return HWY_DYNAMIC_DISPATCH(pick_load)(form); }
-Handler store_handler(AccessForm form) { return HWY_DYNAMIC_DISPATCH(pick_store)(form); }
+Handler load_handler(AccessForm form) { return HWY_DYNAMIC_DISPATCH(pick_access)(form, true); }
+Handler store_handler(AccessForm form) { return HWY_DYNAMIC_DISPATCH(pick_access)(form, false); }
 
 bool land_lanes(Warp& warp, AccessForm form, const AddressOperand& address, LaneMask lanes, LandedLanes& landed) {
   return HWY_DYNAMIC_DISPATCH(land_any)(warp, form, address, lanes, landed);

@@ -35,6 +35,7 @@ std::string WarpRunner::describe_wait() const {
         "waits at {} for {}", execution().describe_place(waiting_place_),
         status == Status::barrier ? block->describe_barrier(index) : block->cluster().describe_barrier());
   }
+  if (repetition.repeating() && last_poll_ != nullptr && last_poll_->gather == Gather::phase) return timed_out_wait_;
   std::vector<std::string> parts;
   LaneMask at_joins = live();
   const auto describe = [&](const Path& path) {

@@ -34,6 +34,7 @@ class Domain {
     if (address - reach.base >= reach.bytes) reach = find_reach(address);
     return reach;
   }
+  [[nodiscard]] const Reach& known_reach(std::uint32_t place) const { return reaches_[place % reaches_.size()]; }
   void forget_freed_memory();
 
   // In a timed run these take effect at the end of the window, so that their order does not depend on host threads.
@@ -52,7 +53,7 @@ class Domain {
  private:
   [[nodiscard]] Reach find_reach(Address address) const;
 
-  std::array<Reach, 32> reaches_{};
+  std::array<Reach, 64> reaches_{};
   std::uint64_t generation_ = 0;
   std::vector<std::unique_ptr<Cluster>> clusters_, spare_clusters_;
   std::string printed_;

@@ -100,6 +100,7 @@ bool WarpRunner::time_out() {
   bool any = false;
   for (Path& path : paths_.others) {
     if (!is_parked(path) || stretch_of(path).gather != Gather::phase) continue;
+    if (std::exchange(last_poll_, &stretch_of(path)) != &stretch_of(path)) timed_out_wait_ = describe_parked(path);
     path.state = Path::State::excused;
     polled_ = any = true;
   }

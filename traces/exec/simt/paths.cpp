@@ -1,6 +1,7 @@
 #include "traces/exec/simt/paths.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpsim::exec {
 namespace {
@@ -42,8 +43,15 @@ void Paths::fork(LaneMask lanes, std::uint32_t stretch, std::uint32_t depth) {
 }
 
 void Paths::arrive() {
-  const Join* join = innermost(current.lanes);
-  if (join != nullptr && join->depth == current.depth) fork(current.lanes, current.stretch, current.depth);
+  for (;;) {
+    Join* join = innermost(current.lanes);
+    meeting_ = join == nullptr ? kNoStretch : join->stretch;
+    if (join == nullptr || join->stretch != current.stretch || join->depth != current.depth) return;
+    join->arrived |= std::exchange(current.lanes, 0);
+    if (join->arrived != join->lanes) return;
+    current.lanes = join->lanes;
+    joins_.erase(joins_.begin() + (join - joins_.data()));
+  }
 }
 
 // Turns each join that waits for nobody into a path.

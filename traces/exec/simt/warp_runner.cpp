@@ -4,14 +4,16 @@
 
 #include <algorithm>
 
+#include "traces/exec/memory/append.h"
 #include "traces/exec/simt/cluster.h"
 #include "traces/exec/simt/special_registers.h"
 
 namespace warpsim::exec {
 namespace {
 
-// A warp stops running ahead once it has buffered this much.
+// A warp stops running ahead once it has buffered this much, or its domain has this many writes to commit.
 constexpr std::size_t kStreamBytes = 4096;
+constexpr std::size_t kLogEntries = 256;
 
 // A warp's state is compared with an earlier one every so many turns of a loop; a turn that polls counts for many.
 constexpr int kTurnsPerSample = 2048;
@@ -77,9 +79,13 @@ void WarpRunner::permit(Cycle now) {
   now_ = now;
 }
 
+inline bool WarpRunner::is_far_ahead() const {
+  return !buffer.visits.empty() && (bytes_in(buffer) >= kStreamBytes || domain->log.size() >= kLogEntries);
+}
+
 void WarpRunner::run() {
   ran = true;
-  status = stream != nullptr && bytes_in(buffer) >= kStreamBytes ? Status::full : Status::ready;
+  status = is_far_ahead() ? Status::full : Status::ready;
   while (status == Status::ready) {
     if (paths_.running()) {
       status = follow_path();
@@ -117,15 +123,18 @@ Status WarpRunner::follow_path() {
   do {
     const Stretch& stretch = stretches[path.stretch];
     const Operation* first = operations + stretch.first;
-    if (stretch.gather != Gather::none && !may_enter(stretch)) return Status::ready;
     if (stretch.timed) {
       if (stream != nullptr && !(permitted_ && stream->visits.empty())) return Status::timed;
       polled_ = true;
       last_poll_ = &stretch;
     }
-    if (std::exchange(path.state, Path::State::ready) == Path::State::gathered) ++first;
+    if (stretch.gather != Gather::none) {
+      const bool is_simple = !paths_.diverged() && path.state == Path::State::ready && stretch.gather != Gather::phase;
+      if (!is_simple && !may_enter(stretch)) return Status::ready;
+      if (std::exchange(path.state, Path::State::ready) == Path::State::gathered) ++first;
+    }
     if (stream != nullptr && stretch.starts_segment) {
-      stream->visits.push_back({stretch.segment, path.lanes, static_cast<std::uint32_t>(stream->records.size())});
+      append(stream->visits, {stretch.segment, path.lanes, static_cast<std::uint32_t>(stream->records.size())});
     }
     domain->instructions += stretch.instructions;
     execute(first, operations + stretch.end, path.lanes);
@@ -228,7 +237,7 @@ void WarpRunner::return_from_call(LaneMask lanes) {
 inline Status WarpRunner::after_loop() {
   Status stop = polled_ ? after_poll() : Status::ready;
   if (--until_sample_ <= 0) stop = sample_state();
-  return stream != nullptr && bytes_in(*stream) >= kStreamBytes ? Status::full : stop;
+  return is_far_ahead() ? Status::full : stop;
 }
 
 Status WarpRunner::after_poll() {

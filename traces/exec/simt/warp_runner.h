@@ -90,6 +90,7 @@ class WarpRunner : public Warp {
   void jump_by_table(const Stretch& stretch, LaneMask lanes);
   void call(const Stretch& stretch, LaneMask lanes);
   void return_from_call(LaneMask lanes);
+  [[nodiscard]] bool is_far_ahead() const;
   Status after_loop();
   Status after_poll();
   Status sample_state();
@@ -123,6 +124,7 @@ class WarpRunner : public Warp {
   Status pending_ = Status::ready;
   std::uint32_t waiting_place_ = 0;
   const Stretch* last_poll_ = nullptr;
+  std::string timed_out_wait_;  // for the report, if the warp turns out to poll that mbarrier for ever
   bool permitted_ = false;
   bool polled_ = false, slept_ = false;  // since the last turn of a loop
   Cycle now_ = 0;

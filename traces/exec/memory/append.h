@@ -1,0 +1,21 @@
+// push_back for the hottest paths, where the compiler would rather call it than build the element in place.
+#pragma once
+
+#include <vector>
+
+namespace warpsim::exec {
+
+template <typename T>
+[[gnu::noinline]] void make_room(std::vector<T>& list) {
+  list.reserve(2 * list.size() + 8);
+}
+
+template <typename T>
+[[gnu::flatten]] inline void append(std::vector<T>& list, const T& element) {
+  if (list.size() == list.capacity()) [[unlikely]]
+    make_room(list);
+  if (list.size() == list.capacity()) __builtin_unreachable();
+  list.push_back(element);
+}
+
+}  // namespace warpsim::exec
