@@ -1,0 +1,1 @@
+warpsim_tests(tools_calibrate_tests tools_calibrate tools_validate tools_cli warpsim_program_support)

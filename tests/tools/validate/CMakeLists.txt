@@ -1,0 +1,1 @@
+warpsim_tests(tools_validate_tests tools_validate tools_cli warpsim_program_support)
