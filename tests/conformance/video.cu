@@ -12,7 +12,6 @@
   VIDEO3(op ".u32.u32.u32.add", "", "", "")       \
   VIDEO3(op ".u32.u32.u32.min", "", ".h1", ".b0") \
   VIDEO3(op ".s32.s32.s32.sat.max", "", "", "")   \
-  VIDEO3(op ".u32.u32.s32.sat", ".b0", ".b2", ".b0") \
   VIDEO3(op ".s32.s32.s32", ".h0", "", ".h0")
 
 SCALAR("vadd")
@@ -21,12 +20,10 @@ SCALAR("vabsdiff")
 SCALAR("vmin")
 SCALAR("vmax")
 VIDEO3("vadd.u32.u32.u32", ".b2", ".b0", ".b1")
-VIDEO3("vadd.s32.s32.s32.sat", ".h1", ".h0", ".h1")
 
 #define SHIFT(op)                                           \
   VIDEO2(op ".u32.u32.u32.clamp", "", "", "")               \
   VIDEO2(op ".s32.s32.u32.wrap", "", "", ".b0")             \
-  VIDEO2(op ".s32.s32.u32.sat.wrap", "", ".b0", ".h0")      \
   VIDEO3(op ".u32.u32.u32.clamp.add", "", "", "")
 
 SHIFT("vshl")

@@ -1,13 +1,13 @@
 // Conversions between floating-point formats.
 #include "traces/exec/arithmetic/convert.h"
-#include "traces/exec/arithmetic/forms.h"
+#include "traces/exec/arithmetic/floating.h"
 
 namespace warpsim::exec {
 namespace {
 
 constexpr u32 kToWhole = 64;
 
-// .ftz applies to an f32 source or result only.
+// .ftz applies only to an f32 result, or to an f32 source that is not converted to f16.
 template <typename Format>
 Mode for_format(Mode mode) {
   return std::is_same_v<Format, Single> ? mode : Mode{mode.bits & ~u32{kFlush}};
@@ -15,7 +15,7 @@ Mode for_format(Mode mode) {
 
 template <typename To, typename From, bool kDirected>
 typename To::Bits convert(typename From::Bits bits, Mode mode) {
-  const auto value = value_of<From>(flush_if<From>(for_format<From>(mode), bits));
+  const auto value = value_of<From>(std::is_same_v<To, Half> ? bits : flush_if<From>(for_format<From>(mode), bits));
   typename To::Bits result = 0;
   if constexpr (std::is_same_v<To, Double>) {
     result = raw(static_cast<double>(value));
@@ -26,6 +26,10 @@ typename To::Bits convert(typename From::Bits bits, Mode mode) {
     result = narrow<To>(value, rounding_of(mode));
   } else {
     result = narrow<To>(value);
+  }
+  if constexpr (std::is_same_v<To, Single> && From::kWidth == 64) {
+    result = flush_tiny<To>(mode, result,
+                            kDirected ? narrow<To>(2 * value, rounding_of(mode)) : raw(static_cast<float>(2 * value)));
   }
   return finish<To>(for_format<To>(mode), result);
 }
@@ -47,7 +51,9 @@ u32 to_tf32(float value, Mode mode) {
   const u32 away = choose(std::isfinite(value), raw(value) + (1U << (kUnused - 1)), raw(value)) >> kUnused;
   const u32 toward_zero = choose(value != value, Tf32::kNan, raw(value) >> kUnused);
   const u32 rounded = kTiesAway ? away : rounding_of(mode) == Rounding::zero ? toward_zero : narrow<Tf32>(value);
-  return finish<Tf32>(mode, rounded) << kUnused;
+  // With .rna, the machine's .satfinite steps down from a NaN as it does from infinity.
+  const u32 step = kTiesAway ? mode.bits / kFinite & u32{is_nan<Tf32>(rounded)} : 0;
+  return (finish<Tf32>(mode, rounded) - step) << kUnused;
 }
 
 // The 8-bit formats always saturate, and e4m3 has no infinity to saturate from.

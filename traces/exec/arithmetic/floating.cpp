@@ -60,9 +60,19 @@ auto exact(Reals... operands) {
   return canonical(Rule::of(operands...), operands...);
 }
 
+// Twice the result. Only products and quotients can be both tiny and inexact.
+template <typename Rule, typename... Floats>
+float doubled(Floats... operands) {
+  const std::array<float, 3> x{operands...};
+  if constexpr (std::is_same_v<Rule, Mul> || std::is_same_v<Rule, Div>) return Rule::of(2 * x[0], x[1]);
+  if constexpr (std::is_same_v<Rule, Fma>) return Rule::of(2 * x[0], x[1], 2 * x[2]);
+  return std::is_same_v<Rule, Rcp> ? 2 / x[0] : 1;
+}
+
 template <typename Rule, typename... Floats>
 u32 modified(Floats... operands, Mode mode) {
-  return finish<Single>(mode, raw(exact<Rule>(flush_if(mode, operands)...)));
+  const u32 result = raw(exact<Rule>(flush_if(mode, operands)...));
+  return finish<Single>(mode, flush_tiny<Single>(mode, result, raw(doubled<Rule>(flush_if(mode, operands)...))));
 }
 
 template <typename, typename T>

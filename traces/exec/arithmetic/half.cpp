@@ -1,6 +1,6 @@
 // Arithmetic in f16 and bf16. As in the machine, sums and products are fused multiply-adds with a constant.
 #include "traces/exec/arithmetic/families.h"
-#include "traces/exec/arithmetic/forms.h"
+#include "traces/exec/arithmetic/floating.h"
 
 namespace warpsim::exec {
 namespace {
@@ -9,7 +9,8 @@ template <typename Format>
 u32 fused(u32 a, u32 b, u32 c, Mode mode) {
   using Real = std::conditional_t<std::is_same_v<Format, Half>, float, double>;  // holds any product exactly
   const auto value = [mode](u32 bits) { return widen<Format, Real>(flush_if<Format>(mode, bits)); };
-  return finish<Format>(mode, narrow<Format>(sum_to_odd(value(a) * value(b), value(c))));
+  const Real sum = sum_to_odd(value(a) * value(b), value(c));
+  return finish<Format>(mode, flush_tiny<Format>(mode, narrow<Format>(sum), narrow<Format>(2 * sum)));
 }
 
 template <typename Format>

@@ -54,12 +54,13 @@ s128 Video::apply(Kind operation, s128 a, s128 b) const {
 
 u32 Video::of(u32 a, u32 b, u32 c) const {
   const u64 pair = u64{b} << 32 | a;
-  s128 total = field(c, 0, 32, signed_result);
+  s128 total = field(c, 0, 32, signed_result || scale != 0);
   for (const Element& element : elements) {
     s128 value = apply(kind, field(pair, element.a.position, element.a.width, signed_a),
                        field(pair, element.b.position, element.b.width, signed_b));
     if (kind == Kind::mad) value = (value + (negate_c ? -total : total) + (plus_one ? 1 : 0)) >> scale;
     if (saturates) value = clamp_to(value, element.result.width, signed_result);
+    if (secondary) value = field(static_cast<u64>(value), 0, 32, signed_result);
     const u64 place = low_bits(element.result.width) << element.result.position;
     total = secondary ? apply(*secondary, value, total) : (total & ~place) | (value << element.result.position & place);
   }

@@ -84,7 +84,7 @@ class Transfer {
   void store() const {
     std::vector<std::byte> box(bytes_);
     for (std::uint32_t offset = 0; offset < bytes_; offset += kSwizzleUnit) {
-      copy_bytes(&box[offset], &place_.block->shared()[swizzled(place_.offset + offset, map_.swizzle)], kSwizzleUnit);
+      copy_bytes(&box[offset], &place_.block->shared()[shared_offset(offset)], kSwizzleUnit);
     }
     for (const BoxRun& run : runs_) {
       if (copy_.reduction) {
@@ -113,9 +113,13 @@ class Transfer {
  private:
   [[nodiscard]] std::uint32_t value(Slot slot) const { return warp_.row<std::uint32_t>(slot)[lane_]; }
 
-  // A swizzle moves bytes only within its span, of which the box may fill the last in part.
-  [[nodiscard]] std::uint64_t swizzled_extent() const {
-    return round_up<std::uint64_t>(bytes_, kSwizzleUnit << static_cast<unsigned>(map_.swizzle));
+  // With a swizzle, each row of the box takes the swizzle's whole span, even if it is shorter.
+  [[nodiscard]] std::uint32_t span() const { return kSwizzleUnit << static_cast<unsigned>(map_.swizzle); }
+  [[nodiscard]] std::uint32_t row_bytes() const { return map_.box[0] * map_.element_bytes(); }
+  [[nodiscard]] std::uint64_t swizzled_extent() const { return bytes_ / row_bytes() * span(); }
+  [[nodiscard]] std::uint32_t shared_offset(std::uint32_t offset) const {
+    if (map_.swizzle == TensorSwizzle::none) return place_.offset + offset;
+    return swizzled(place_.offset + offset / row_bytes() * span() + offset % row_bytes(), map_.swizzle);
   }
 
   void read_map(Address address) {
@@ -144,7 +148,7 @@ class Transfer {
   void write_box(const std::vector<std::byte>& box, std::byte* shared) const {
     if (copy_.reduction) return reduce({shared + place_.offset}, box);
     for (std::uint32_t offset = 0; offset < bytes_; offset += kSwizzleUnit) {
-      copy_bytes(shared + swizzled(place_.offset + offset, map_.swizzle), &box[offset], kSwizzleUnit);
+      copy_bytes(shared + shared_offset(offset), &box[offset], kSwizzleUnit);
     }
   }
 

@@ -5,7 +5,8 @@
 namespace warpsim::exec {
 namespace {
 
-constexpr s32 kWeightOne = 256;  // filter weights have 8 bits of fraction
+constexpr s32 kWeightOne = 256;            // filter weights have 8 bits of fraction
+constexpr double kNormalizedOne = 0x1p21;  // and normalized coordinates 21
 constexpr unsigned kCubeFaces = 6;
 
 s64 modulo(s64 value, s64 period) { return (value % period + period) % period; }
@@ -28,7 +29,9 @@ SamplePoint on_cube(std::array<float, 3> direction, u32 layer) {
 double Sampler::in_texels(const SamplePoint& point, unsigned axis) const {
   constexpr double kFar = 0x1p40;  // keeps every index in range of its type
   const bool normalized = texture_.normalized_coordinates != 0 || point.on_cube_face;
-  const double position = double{point.coordinates[axis]} * (normalized ? texture_.size[axis] : 1);
+  const double given = point.coordinates[axis];
+  const double position =
+      normalized ? std::floor(given * kNormalizedOne) / kNormalizedOne * texture_.size[axis] : given;
   return std::isnan(position) ? 0 : std::clamp(position, -kFar, kFar);
 }
 
@@ -111,7 +114,7 @@ Channels Sampler::blend(const SamplePoint& point) {
     const Channels channels =
         texel({at.first[0] + (corner & 1), at.first[1] + (corner >> 1 & 1), at.first[2] + (corner >> 2)}, point);
     for (unsigned channel = 0; channel < texture_.channels; ++channel) {
-      sums[channel] += double{std::bit_cast<float>(channels[channel])} * weights[corner] / kWeightOne;
+      sums[channel] += level_of(std::bit_cast<float>(channels[channel])) * weights[corner] / kWeightOne;
     }
   }
   Channels result{};
@@ -120,17 +123,28 @@ Channels Sampler::blend(const SamplePoint& point) {
   return result;
 }
 
+double Sampler::levels() const { return texture_.kind == ChannelKind::signed_integer ? 32767 : 65535; }
+
+// Normalized integers are blended as integers of 16 bits.
+double Sampler::level_of(float value) const {
+  return texture_.kind == ChannelKind::floating ? value : std::rint(value * levels());
+}
+
 // Blends keep the precision of the format that the unit filters in: 16 bits for all but f32 texels.
 float Sampler::rounded(double value) const {
   if (texture_.kind == ChannelKind::floating) {
     return texture_.channel_bits == 16 ? widen<Half>(narrow<Half>(value)) : static_cast<float>(value);
   }
-  const double steps = texture_.kind == ChannelKind::signed_integer ? 32767 : 65535;
-  return static_cast<float>(std::floor(value * steps + 0.5 + 0x1p-8) / steps);
+  return static_cast<float>(std::floor(value + 0.5) / levels());
 }
 
 Channels Sampler::sample(const SamplePoint& point) {
-  if (texture_.linear_filter != 0 && texture_.is_buffer == 0) return blend(point);
+  if (texture_.linear_filter != 0 && texture_.is_buffer == 0) {
+    // The unit samples a 1D array as a 2D one at y = 0, which is half in the border if there is one.
+    SamplePoint flat = point;
+    if (point.dimensions == 1 && texture_.address_modes[1] == AddressMode::border) flat.dimensions = 2;
+    return blend(flat);
+  }
   Index index{};
   for (unsigned axis = 0; axis < point.dimensions; ++axis)
     index[axis] = static_cast<s64>(std::floor(in_texels(point, axis)));

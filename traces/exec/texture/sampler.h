@@ -48,6 +48,8 @@ class Sampler {
   Channels texel(Index index, const SamplePoint& point);
   [[nodiscard]] u32 converted(u64 bits) const;
   Channels blend(const SamplePoint& point);
+  [[nodiscard]] double levels() const;
+  [[nodiscard]] double level_of(float value) const;
   [[nodiscard]] float rounded(double value) const;
 
   Warp& warp_;

@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+#include "traces/ptx/parser/assembler_defects.h"
 #include "traces/ptx/parser/body.h"
 #include "traces/ptx/parser/constants.h"
 #include "traces/ptx/parser/declarations.h"
@@ -221,6 +222,7 @@ Module parse_module(std::string text, std::string name) {
   module.text = std::move(text);
   while (module.text.ends_with('\0')) module.text.pop_back();
   ModuleParser(module).parse();
+  for (Function& function : module.functions) reproduce_assembler_defects(function);
   return module;
 }
 

@@ -43,6 +43,21 @@ TEST(Floating, FlushingDropsSubnormalsAndKeepsTheSmallestNormal) {
   EXPECT_EQ(value_of("add.f32 %rd, %ra, 0f80000000", 0x807fffff), 0x807fffff);
 }
 
+TEST(Floating, FlushingLooksAtAResultBeforeItIsRoundedAsASubnormal) {
+  EXPECT_EQ(value_of("mul.f32 %rd, %ra, %rb", 0x3f7fffff, 0x00800000), 0x00800000);
+  EXPECT_EQ(value_of("mul.ftz.f32 %rd, %ra, %rb", 0x3f7fffff, 0x00800000), 0);
+  EXPECT_EQ(value_of("mul.ftz.f32 %rd, %ra, %rb", 0x3f7ffffe, 0x00800001), 0x00800000);
+}
+
+TEST(Floating, APackedSharedAtomicOnATruncatedRegisterHasTheAssemblersDefect) {
+  const auto added = [](std::string_view definition) {
+    return value_of(fmt::format("{}; red.shared.add.noftz.f16x2 [tile], %r0; ld.shared.b32 %rd, [tile]", definition),
+                    0x4200'4000'3c00);
+  };
+  EXPECT_EQ(added("mov.b32 %r0, %ra"), 0x40003c00);
+  EXPECT_EQ(added("cvt.u32.u64 %r0, %la"), 0x42003c00);
+}
+
 TEST(Floating, SaturationClampsAndTurnsNanToZero) {
   EXPECT_THAT(run_snippet("cvt.sat.f32.f32 %rd, %ra", {bits(-0.0F), bits(0.5F), bits(7.0F), kNan}),
               ElementsAre(0, bits(0.5F), bits(1.0F), 0));

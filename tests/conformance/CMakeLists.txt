@@ -1,0 +1,1 @@
+warpsim_tests(conformance_tests warpsim_program_support)
