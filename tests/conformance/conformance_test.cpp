@@ -56,6 +56,10 @@ INSTANTIATE_TEST_SUITE_P(Programs, Conformance,
                                          "fragments", "texture", "hopper_wgmma", "hopper_tiles"),
                          [](const auto& program) { return program.param; });
 
+TEST(InstructionList, ThePageIsWhatTheTableGives) {
+  EXPECT_EQ(run_warpsim({"instructions"}).out, read_text("docs/instructions.md")) << "run: build/warpsim instructions > docs/instructions.md";
+}
+
 class Builds : public CudaProgram {};
 
 TEST_P(Builds, AKernelIsRightHoweverItIsCompiled) {

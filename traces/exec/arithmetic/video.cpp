@@ -60,7 +60,7 @@ u32 Video::of(u32 a, u32 b, u32 c) const {
                        field(pair, element.b.position, element.b.width, signed_b));
     if (kind == Kind::mad) value = (value + (negate_c ? -total : total) + (plus_one ? 1 : 0)) >> scale;
     if (saturates) value = clamp_to(value, element.result.width, signed_result);
-    if (secondary) value = field(static_cast<u64>(value), 0, 32, signed_result);
+    if (secondary && !signed_result) value = static_cast<u64>(value);
     const u64 place = low_bits(element.result.width) << element.result.position;
     total = secondary ? apply(*secondary, value, total) : (total & ~place) | (value << element.result.position & place);
   }

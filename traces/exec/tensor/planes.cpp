@@ -64,7 +64,7 @@ Unpack unpacker_of(bool is_b) {
 Unpack unpacker(Type element, bool is_b, bool signs) {
   // clang-format off
   switch (element) {
-    case Type::f16: return unpacker_of<RealElement<Half>>(is_b);
+    case Type::f16: return half_unpacker(is_b) != nullptr ? half_unpacker(is_b) : unpacker_of<RealElement<Half>>(is_b);
     case Type::bf16: return unpacker_of<RealElement<Bfloat>>(is_b);
     case Type::e4m3: return unpacker_of<RealElement<E4m3>>(is_b);
     case Type::e5m2: return unpacker_of<RealElement<E5m2>>(is_b);

@@ -164,7 +164,7 @@ void Product::run(const Warp& warp, bool adds, const Tile* a_tiles, const Tile* 
   for (unsigned index = 0; index < b_planes_.size(); ++index) {
     unpack_b_(b_tiles != nullptr ? b_tiles[index] : tile_in(warp, form_.b.slots[index]), b + b_planes_[index]);
   }
-  form_.multiply({a, b, a_groups, b_groups, depth_}, sums);
+  form_.multiply({a, b, a_groups, b_groups, depth_, form_.a.type != Type::bf16 && form_.a.type != Type::tf32}, sums);
 
   Accumulation how = accumulation_;
   how.form = &form_;

@@ -49,7 +49,7 @@ TEST(Product, EigenAndTheWidestVectorsRoundAlike) {
   std::array<exec::TileSums, 4> by_eigen{};
   std::array<exec::TileSums, 4> by_vectors{};
   exec::multiply_with_eigen({planes.data(), &planes[8], 2, 2, 4}, by_eigen.data());
-  exec::multiply_with_widest_vectors({planes.data(), &planes[8], 2, 2, 4}, by_vectors.data());
+  exec::multiply_with_widest_vectors({planes.data(), &planes[8], 2, 2, 4, true}, by_vectors.data());
   for (std::size_t tile = 0; tile < by_eigen.size(); ++tile) {
     EXPECT_EQ(by_eigen[tile].even.values, by_vectors[tile].even.values);
     EXPECT_EQ(by_eigen[tile].odd.values, by_vectors[tile].odd.values);
