@@ -19,13 +19,20 @@ struct Region {
     std::uint16_t record = 0;
   };
 
+  // Ops that run again for the lanes whose compare-and-swap on shared memory lost to another lane's.
+  struct SwapLoop {
+    std::uint32_t first = 0, end = 0;
+  };
+
   std::vector<Op> ops;
   std::vector<Slot> slots;
   std::vector<RecordPlace> aggregated;  // atomics that only their first lane does
+  std::vector<SwapLoop> swap_loops;
   std::uint32_t pc = 0;
   std::uint32_t next_pc = 0;  // where it falls through to; 0 if it cannot
   bool exits_early = false;   // its last op ends the lanes that go on to a segment that only exits
   bool only_exits = false;
+  bool goes_on = false;  // its block does, in the next region
 };
 
 // Where a segment's code is.

@@ -20,6 +20,8 @@ void select_optimized(Body& body) {
   simplify(body);
   find_known_zeros(body);
   simplify(body);
+  gather_offsets(body);
+  simplify(body);
   find_known_zeros(body);
   vectorize(body);
   fuse(body);

@@ -1,7 +1,7 @@
 // Turns each warp's visits into steps.
 #include <algorithm>
 
-#include "traces/ptx/lowering/kernel.h"
+#include "traces/ptx/lowering/retries.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -27,14 +27,18 @@ class WarpMatcher {
   // Consumes at least one visit. Returns whether that gave any ops.
   bool take_region(Step& step) {
     const Visit& visit = chunk_.visits[position_];
-    const SegmentCode code = kernel_->segments[visit.segment];
+    SegmentCode code = kernel_->segments[visit.segment];
     const Region* region = &kernel_->regions[code.region];
     if (code.versions == 0 || (region->only_exits && (visit.mask & ~exited_) == 0)) {
       ++position_;
       return false;
     }
+    if (following_ != nullptr && following_->slots.front().segment == visit.segment) {  // perhaps in a later trip
+      region = following_;
+      code = {.versions = 1};
+    }
     const LaneMask mask = visit.mask;
-    if (region->slots.size() == 1) {
+    if (region->slots.size() == 1 && region->swap_loops.empty()) {
       step.ops = region->ops;
       step.visits = &visit;
       ++position_;
@@ -42,6 +46,7 @@ class WarpMatcher {
       if (code.versions > 1) region = choose_version(region, code.versions);
       match_slots(*region, code.slot, step);
     }
+    following_ = region->goes_on ? region + 1 : nullptr;
     exited_ = region->exits_early ? exited_ | mask : exited_ & ~mask;
     if (step.ops.empty()) return false;
     for (const Region::RecordPlace& place : region->aggregated) keep_first_lane(step.visits[place.visit], place.record);
@@ -81,13 +86,16 @@ class WarpMatcher {
       ++ahead;
     }
     position_ += ahead;
+    const bool is_whole = first == 0 && end == slots.size();
+    if (!is_whole) {
+      some_ops_.clear();
+      std::copy_if(region.ops.begin(), region.ops.end(), std::back_inserter(some_ops_),
+                   [&](const Op& op) { return op.visit >= first && op.visit < end; });
+    } else if (!region.swap_loops.empty()) {
+      repeat_swap_loops(region, chunk_, visits_, some_ops_);
+    }
     step.visits = visits_.data();
-    step.ops = region.ops;
-    if (first == 0 && end == slots.size()) return;
-    some_ops_.clear();
-    std::copy_if(region.ops.begin(), region.ops.end(), std::back_inserter(some_ops_),
-                 [&](const Op& op) { return op.visit >= first && op.visit < end; });
-    step.ops = some_ops_;
+    step.ops = is_whole && region.swap_loops.empty() ? region.ops : some_ops_;
   }
 
   // The sides of a branch may come in any order. Returns the slot after the run of optional ones.
@@ -148,6 +156,7 @@ class WarpMatcher {
   unsigned warp_;
   WarpChunk chunk_;
   std::size_t position_ = 0;
+  const Region* following_ = nullptr;  // in the same block as the last
   std::uint32_t next_pc_ = 0;
   LaneMask exited_ = 0;  // lanes whose last step ended in a predicated exit
   std::vector<Visit> visits_;

@@ -15,6 +15,8 @@ void select_instructions(Body& body);
 // Propagates copies and constants, folds modifiers and address offsets, and computes each expression once.
 void simplify(Body& body);
 void remove_dead_code(Body& body);
+// Brings the literals of each address together, for `simplify` to fold into the access.
+void gather_offsets(Body& body);
 // Joins pairs of instructions that the machine has one for.
 void fuse(Body& body);
 // Turns 64-bit adds and shifts into pairs of instructions.

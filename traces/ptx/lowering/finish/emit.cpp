@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "traces/ptx/lowering/opcodes.h"
 
@@ -59,12 +60,13 @@ class Emitter {
       SegmentCode& place = kernel_.segments[segment];
       if (place.versions == 0) {
         place = {static_cast<std::uint32_t>(kernel_.regions.size()), static_cast<std::uint16_t>(slot - first), 1};
-      } else if (slot == first) {
+      } else if (slot == 0) {
         ++place.versions;
       }
     }
     region.pc = pc_;
     region.only_exits = block.is_exit;
+    region.goes_on = end < block.slots.size();
     bool falls_through = true;
     for (const Instr* instr : code) {
       if (!instr->issues()) continue;
@@ -77,8 +79,21 @@ class Emitter {
       region.exits_early = instr->opcode == "EXIT";
       falls_through = instr->guard.exists();
     }
+    find_swap_loops(region);
     region.next_pc = falls_through ? pc_ : 0;
     kernel_.regions.push_back(std::move(region));
+  }
+
+  // Each runs from a convergence barrier to a branch.
+  void find_swap_loops(Region& region) const {
+    Region::SwapLoop loop;
+    bool swaps = false;
+    for (std::uint32_t index = 0; index < region.ops.size(); ++index) {
+      const Op& op = region.ops[index];
+      if (op.kind == OpClass::converge) loop.first = index + 1;
+      swaps = swaps || (op.kind == OpClass::atomic && kernel_.sites[op.site].opcode == "ATOMS.CAST.SPIN");
+      if (op.kind == OpClass::branch && std::exchange(swaps, false)) region.swap_loops.push_back({loop.first, index + 1});
+    }
   }
 
   Reg name(const Source& source, unsigned words = 1) {

@@ -83,10 +83,10 @@ std::vector<Life> Liveness::lives() const {
   return lives;
 }
 
-std::vector<unsigned> Liveness::pressure(const std::vector<Life>& lives) const {
+std::vector<unsigned> Liveness::pressure(const std::vector<Life>& lives, File file) const {
   std::vector<unsigned> counts(starts_.back() / kPointsPerInstr + 1);
   for (Value value = 0; value < lives.size(); ++value) {
-    if (body_.values[value].file != File::general) continue;
+    if (body_.values[value].file != file) continue;
     for (const Span& span : lives[value]) {
       ++counts[span.from / kPointsPerInstr];
       --counts[span.to / kPointsPerInstr];

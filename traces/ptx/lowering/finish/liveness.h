@@ -22,8 +22,8 @@ class Liveness {
   [[nodiscard]] const std::vector<Value>& live_out(Node block) const { return live_out_[block]; }
   [[nodiscard]] std::uint32_t start_of(Node block) const { return starts_[block]; }
   [[nodiscard]] std::vector<Life> lives() const;
-  // The general registers in use after each instruction of the function, in the order of their points.
-  [[nodiscard]] std::vector<unsigned> pressure(const std::vector<Life>& lives) const;
+  // The registers of a file that are in use after each instruction of the function, in the order of their points.
+  [[nodiscard]] std::vector<unsigned> pressure(const std::vector<Life>& lives, File file = File::general) const;
   [[nodiscard]] unsigned peak_pressure() const;
 
  private:

@@ -16,7 +16,16 @@ using DependenceGraph = boost::compressed_sparse_row_graph<boost::directedS, boo
                                                            boost::no_property, Index, Index>;
 
 constexpr std::size_t kWindow = 256;  // how far ahead an instruction may be taken from
+constexpr int kPredicates = 7;
 constexpr int kReserve = 4;           // registers that filler instructions leave for those that matter
+
+// A count of live registers.
+struct Pressure {
+  int general = 0, predicates = 0;
+
+  void add(File file, int count) { (file == File::general ? general : predicates) += count; }
+  void add(const Pressure& more) { *this = {general + more.general, predicates + more.predicates}; }
+};
 
 DependenceGraph make_graph(const std::vector<Dependence>& dependences, std::size_t instructions) {
   std::vector<std::pair<Index, Index>> edges;
@@ -48,12 +57,14 @@ class BlockScheduler {
     }
   }
 
-  // `pressure` is that after each instruction in the first order.
-  void run(const std::vector<Value>& live_out, const unsigned* pressure, int limit) {
+  // `general` and `predicates` are the pressure after each instruction in the first order.
+  void run(const std::vector<Value>& live_out, const unsigned* general, const unsigned* predicates, int limit) {
     limit_ = limit;
     find_readers(live_out);
-    for (Index index = 0; index < nodes_.size(); ++index) nodes_[index].pressure = static_cast<int>(pressure[index]);
-    live_ = nodes_.front().pressure - growth(0);
+    for (Index index = 0; index < nodes_.size(); ++index) {
+      nodes_[index].pressure = {static_cast<int>(general[index]), static_cast<int>(predicates[index])};
+    }
+    live_ = {nodes_.front().pressure.general - growth(0).general, nodes_.front().pressure.predicates - growth(0).predicates};
     std::vector<Instr*> order;
     for (Index next = 0; order.size() < code_.size();) {
       for (; next < code_.size() && window_.size() < kWindow; ++next) window_.push_back(next);
@@ -68,9 +79,9 @@ class BlockScheduler {
  private:
   struct Entry {
     std::uint32_t height = 0, ready = 0, unmet = 0;
-    int pressure = 0;
+    Pressure pressure;
     bool is_wall = false;
-    std::vector<Value> reads;  // general values, each once
+    std::vector<Value> reads;  // each once, but not uniform ones
   };
 
   void find_readers(const std::vector<Value>& live_out) {
@@ -78,7 +89,7 @@ class BlockScheduler {
       if (code_[index]->form == Form::phi) continue;
       for_each_use(*code_[index], [&](Value value) {
         std::vector<Index>& readers = readers_[value];
-        if (body_.values[value].file != File::general || (!readers.empty() && readers.back() == index)) return;
+        if (body_.values[value].file == File::uniform || (!readers.empty() && readers.back() == index)) return;
         readers.push_back(index);
         nodes_[index].reads.push_back(value);
       });
@@ -86,19 +97,24 @@ class BlockScheduler {
     for (const Value value : live_out) readers_[value].push_back(static_cast<Index>(code_.size()));
   }
 
-  [[nodiscard]] int registers_written(Index index) const {
-    const Instr& instr = *code_[index];
-    if (instr.form == Form::phi || instr.results.empty() || !body_.is_in(instr.result(), File::general)) return 0;
-    return static_cast<int>(std::count_if(instr.results.begin(), instr.results.end(),
-                                          [&](Value value) { return !readers_[value].empty(); }));
+  [[nodiscard]] Pressure registers_written(Index index) const {
+    Pressure written;
+    if (code_[index]->form == Form::phi) return written;
+    for_each_result(*code_[index], [&](Value value) {
+      if (!readers_[value].empty() && file_of(value) != File::uniform) written.add(file_of(value), 1);
+    });
+    return written;
   }
 
+  [[nodiscard]] File file_of(Value value) const { return body_.values[value].file; }
+
   // The change in live registers if the instruction ran now.
-  [[nodiscard]] int growth(Index index) const {
-    const std::vector<Value>& reads = nodes_[index].reads;
-    const auto freed =
-        std::count_if(reads.begin(), reads.end(), [&](Value value) { return readers_[value].size() == 1; });
-    return registers_written(index) - static_cast<int>(freed);
+  [[nodiscard]] Pressure growth(Index index) const {
+    Pressure change = registers_written(index);
+    for (const Value value : nodes_[index].reads) {
+      if (readers_[value].size() == 1) change.add(file_of(value), -1);
+    }
+    return change;
   }
 
   [[nodiscard]] bool is_better(const Entry& a, const Entry& b) const {
@@ -111,34 +127,35 @@ class BlockScheduler {
   [[nodiscard]] std::size_t choose() const {
     std::size_t best = 0;
     if (nodes_[window_.front()].is_wall) return best;
-    int peak = live_;
+    Pressure peak = live_;
     std::uint32_t tallest = 0;
     for (std::size_t place = 1; place < window_.size(); ++place) {
       const Entry& before = nodes_[window_[place - 1]];
       const Entry& entry = nodes_[window_[place]];
       if (entry.is_wall) break;
-      peak = std::max(peak, before.pressure);
+      peak = {std::max(peak.general, before.pressure.general), std::max(peak.predicates, before.pressure.predicates)};
       tallest = std::max(tallest, before.height);
       if (entry.unmet != 0 || !is_better(entry, nodes_[window_[best]])) continue;
-      const int more = growth(window_[place]);
-      const bool is_filler = 2 * entry.height < tallest;
-      if (more <= 0 || peak + more + (is_filler ? kReserve : 0) <= limit_) best = place;
+      const Pressure more = growth(window_[place]);
+      const int limit = limit_ - (2 * entry.height < tallest ? kReserve : 0);
+      if (more.general > 0 && peak.general + more.general > limit) continue;
+      if (more.predicates <= 0 || peak.predicates + more.predicates <= kPredicates) best = place;
     }
     return best;
   }
 
   void issue(std::size_t place) {
     const Index index = window_[place];
-    const int written = registers_written(index);
-    live_ += growth(index);
-    for (std::size_t earlier = 0; earlier < place; ++earlier) nodes_[window_[earlier]].pressure += written;
+    const Pressure written = registers_written(index);
+    live_.add(growth(index));
+    for (std::size_t earlier = 0; earlier < place; ++earlier) nodes_[window_[earlier]].pressure.add(written);
     for (const Value value : nodes_[index].reads) {
       std::vector<Index>& readers = readers_[value];
       const bool was_last = readers.back() == index;
       readers.erase(std::find(readers.begin(), readers.end(), index));
       const Index dies_at = readers.empty() ? 0 : readers.back();
       for (std::size_t earlier = place; was_last && earlier-- > 0 && window_[earlier] >= dies_at;) {
-        --nodes_[window_[earlier]].pressure;
+        nodes_[window_[earlier]].pressure.add(file_of(value), -1);
       }
     }
     window_.erase(window_.begin() + static_cast<std::ptrdiff_t>(place));
@@ -158,19 +175,22 @@ class BlockScheduler {
   std::vector<Entry> nodes_;
   std::vector<Index> window_;
   std::uint32_t now_ = 0;
-  int live_ = 0, limit_ = 0;
+  Pressure live_;
+  int limit_ = 0;
 };
 
 }  // namespace
 
 void schedule(Body& body, const Homes& homes, unsigned limit) {
   const Liveness liveness(body);
-  const std::vector<unsigned> pressure = liveness.pressure(liveness.lives());
+  const std::vector<Life> lives = liveness.lives();
+  const std::vector<unsigned> general = liveness.pressure(lives);
+  const std::vector<unsigned> predicates = liveness.pressure(lives, File::predicate);
   std::vector<std::vector<Index>> readers(body.values.size());
   for (const Node node : body.order) {
     if (body.blocks[node].code.empty()) continue;
-    BlockScheduler(body, node, homes, readers)
-        .run(liveness.live_out(node), &pressure[liveness.start_of(node) / kPointsPerInstr], static_cast<int>(limit));
+    const std::size_t first = liveness.start_of(node) / kPointsPerInstr;
+    BlockScheduler(body, node, homes, readers).run(liveness.live_out(node), &general[first], &predicates[first], static_cast<int>(limit));
   }
 }
 

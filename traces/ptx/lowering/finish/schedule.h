@@ -5,7 +5,7 @@
 
 namespace warpsim::ptx::lowering {
 
-// No move takes the number of live general registers past `limit`.
+// No move takes the number of live general registers past `limit`, or that of predicates past the seven there are.
 void schedule(Body& body, const Homes& homes, unsigned limit);
 
 }  // namespace warpsim::ptx::lowering

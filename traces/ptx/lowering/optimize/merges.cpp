@@ -19,6 +19,7 @@ class Resolver {
         Instr& instr = *code[index];
         replacements_.apply(instr);
         for_each_result(instr, [&](Value value) { position_[value] = index; });
+        if (instr.form == Form::select && body_.optimized) predicate_one_side(instr);
         if (instr.form != Form::merge) continue;
         if (tie(instr)) {
           code[index] = nullptr;
@@ -51,6 +52,25 @@ class Resolver {
     }
     replacements_.add(merge.results.front(), fresh);
     return true;
+  }
+
+  // Selecting between a fresh result and a register that is then free is computing that result under a predicate.
+  void predicate_one_side(Instr& select) {
+    const Words in = select.sources;
+    for (const std::size_t side : {0U, 1U}) {
+      const Source& other = in[1 - side];
+      if (select.guard.exists() || !in[side].is_value() || !other.is_value() || uses_[in[side].number] != 1) continue;
+      const Instr& writer = *body_.values[in[side].number].definition;
+      if (writer.block != select.block || writer.guard.exists() || !writer.is_pure() || !writer.issues()) continue;
+      if (writer.kind > OpClass::fp32 || writer.results.size() != 1 || writer.flag != kNoValue) continue;
+      const auto is_other = [&](const Source& source) { return source.bare() == other; };
+      if (uses_[other.number] > 1 + std::count_if(writer.sources.begin(), writer.sources.end(), is_other)) continue;
+      if (writer.form == Form::select || body_.values[other.number].definition->block != select.block) continue;
+      select.become(writer.form, writer.opcode, writer.sources);
+      select.guard = in[2];
+      select.kept = {other};
+      return;
+    }
   }
 
   void make_instruction(Instr& merge) {

@@ -121,9 +121,7 @@ class Legalizer {
                          [&](const Source& word) { return body_.is_in(word, File::uniform); });
     }
     if (reads_constants_) return true;
-    const bool in_registers = find_loaded(instr, operand.front(), File::general).exists();
-    const bool may_share = body_.blocks[home_of(instr)].convergent && !instr.guard.exists();
-    const bool is_uniform = !in_registers && (may_share || find_loaded(instr, operand.front(), File::uniform).exists());
+    const bool is_uniform = !find_loaded(instr, operand.front(), File::general).exists();
     load_constant(instr, operand, is_uniform ? File::uniform : File::general);
     return is_uniform;
   }
@@ -173,6 +171,7 @@ class Legalizer {
   Source shared_copy(const Instr& instr, const Source& source, File file) {
     if (const Source found = find_loaded(instr, source, file); found.exists()) return found;
     Instr& move = create_move(instr, source, file);
+    if (file == File::uniform) move.guard = {};
     if (const Node home = home_of(instr); home != instr.block) {
       body_.append(home, move);
     } else {

@@ -36,6 +36,26 @@ unsigned machine_instructions(const Instruction& instruction) {
   return 1;
 }
 
+void measure(const Instruction& instruction, CodeSize& size) {
+  const std::string_view opcode = instruction.opcode;
+  const StateSpace space = instruction.space();
+  const bool is_global = space == StateSpace::global || space == StateSpace::generic;
+  size.instructions += machine_instructions(instruction);
+  if ((opcode == "ld" && space != StateSpace::param) || opcode == "tex") {
+    ++size.loads;
+    if (is_global) ++size.global_loads;
+    if (space == StateSpace::shared) ++size.shared_loads;
+  }
+  if (opcode == "st" && is_global) ++size.global_stores;
+  if ((may_wait(instruction) && opcode != "bar") || opcode == "call" || expansion_branches(instruction)) {
+    size.is_straight = false;
+  }
+  if (is_one_of(opcode, {"shfl", "vote", "match", "redux", "mma", "wmma", "wgmma", "ldmatrix", "activemask", "bar"}) ||
+      instruction.has("bulk")) {
+    size.is_lane_wise = false;
+  }
+}
+
 }  // namespace
 
 std::span<const Instruction> instructions_of(const Body& body, const Slot& slot) {
@@ -48,20 +68,7 @@ CodeSize size_of(const Body& body, std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     const Segment& segment = body.program->segments[slot.segment];
     if (segment.timed || segment.awaits) size.is_straight = false;
-    for (const Instruction& instruction : instructions_of(body, slot)) {
-      const std::string_view opcode = instruction.opcode;
-      size.instructions += machine_instructions(instruction);
-      if ((opcode == "ld" && instruction.space() != StateSpace::param) || opcode == "tex") {
-        ++size.loads;
-        if (instruction.space() == StateSpace::global || instruction.space() == StateSpace::generic)
-          ++size.global_loads;
-      }
-      if (may_wait(instruction) || opcode == "call" || expansion_branches(instruction)) size.is_straight = false;
-      if (is_one_of(opcode, {"shfl", "vote", "match", "redux", "mma", "wmma", "wgmma", "ldmatrix", "activemask"}) ||
-          instruction.has("bulk")) {
-        size.is_lane_wise = false;
-      }
-    }
+    for (const Instruction& instruction : instructions_of(body, slot)) measure(instruction, size);
   }
   return size;
 }

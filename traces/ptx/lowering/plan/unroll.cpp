@@ -9,18 +9,17 @@ namespace warpsim::ptx::lowering {
 namespace {
 
 // The limits of ptxas 13, in machine instructions, found by assembling loops of growing size.
-constexpr unsigned kLongestOpenLoop = 21;     // when the trip count is not known; each load earns some more
+constexpr unsigned kLongestOpenLoop = 20, kLongestLoadingLoop = 48;  // when the trip count is not known
 constexpr unsigned kLongestCountedLoop = 84;  // when it is; a load counts twice
 constexpr unsigned kPartialBudget = 340, kFullBudget = 370, kFreePerTrip = 15, kLongestFullUnroll = 1600;
 constexpr unsigned kMostCopies = 128;
 
 using Kind = Operand::Kind;
 
-// A loop that is one segment, whose branch tests a register that grows by a constant.
+// A loop that is one block, whose branch tests a register that grows by a constant.
 class CountedLoop {
  public:
-  CountedLoop(const Body& body, Node node)
-      : body_(body), node_(node), code_(instructions_of(body, body.blocks[node].slots.front())) {
+  CountedLoop(const Body& body, Node node) : body_(body), node_(node), code_(code_of(body, body.blocks[node])) {
     const Instruction* test = code_.back().guard ? sole_writer(*code_.back().guard) : nullptr;
     if (test == nullptr || test->opcode != "setp" || test->operands.size() != 3 || is_float(test->type())) return;
     for (const unsigned side : {1U, 2U}) {
@@ -48,6 +47,13 @@ class CountedLoop {
   }
 
  private:
+  // The block's segments must follow each other in the text.
+  static std::span<const Instruction> code_of(const Body& body, const Block& block) {
+    const std::span<const Instruction> first = instructions_of(body, block.slots.front());
+    const std::span<const Instruction> last = instructions_of(body, block.slots.back());
+    return {first.data(), last.data() + last.size()};
+  }
+
   static bool writes(const Instruction& instruction, const Operand& reg) {
     const std::vector<std::uint32_t> written = register_use(instruction).writes;
     return reg.kind == Kind::reg && std::find(written.begin(), written.end(), reg.index) != written.end();
@@ -116,17 +122,28 @@ std::vector<Version> versions_for_trips(std::uint64_t trips, unsigned size) {
   return {{most, true}, {static_cast<unsigned>(trips % most), false}};
 }
 
+bool is_plain_run(const Block& block) {
+  constexpr std::size_t kMostSegments = 8;
+  const auto breaks_run = [](const Slot& a, const Slot& b) { return b.is_predicated() || b.segment != a.segment + 1; };
+  return block.slots.size() <= kMostSegments &&
+         std::adjacent_find(block.slots.begin(), block.slots.end(), breaks_run) == block.slots.end();
+}
+
 // Longest first. None if the loop stays as it is.
 std::vector<Version> choose_versions(const Body& body, Node node) {
   const Block& block = body.blocks[node];
-  if (node == 0 || block.slots.size() != 1 || block.successors.size() != 2) return {};
+  if (node == 0 || block.successors.size() != 2 || !is_plain_run(block)) return {};
   if (std::count(block.successors.begin(), block.successors.end(), node) == 0) return {};
   const CountedLoop loop(body, node);
   if (!loop.is_counted() || !loop.may_unroll()) return {};
   const CodeSize size = size_of(body, block.slots);
   if (!size.is_straight) return {};
-  if (const auto trips = loop.trips()) return versions_for_trips(*trips, size.instructions + size.loads + 1);
-  if (size.instructions > kLongestOpenLoop + 2 * size.loads / 3) return {};
+  const std::optional<std::uint64_t> trips = loop.trips();
+  if (trips && block.slots.size() == 1) return versions_for_trips(*trips, size.instructions + size.loads + 1);
+  const unsigned weight = size.instructions + size.global_loads + size.global_stores - size.shared_loads / 2;
+  if (weight > (size.global_loads > 0 ? kLongestLoadingLoop : kLongestOpenLoop)) return {};
+  // No warp can look past a barrier to see how many trips are left, so it leaves such a loop midway.
+  if (block.slots.size() > 1) return {{4, true}};
   return {{4, true}, {2, false}, {1, false}};
 }
 
@@ -153,7 +170,9 @@ void unroll_loops(Body& body) {
     for (const Version& version : versions[node]) {
       const auto self = static_cast<Node>(blocks.size());
       Block& copy = blocks.emplace_back(block);
-      copy.slots.assign(version.copies, block.slots.front());
+      for (unsigned trip = 1; trip < version.copies; ++trip) {
+        copy.slots.insert(copy.slots.end(), block.slots.begin(), block.slots.end());
+      }
       copy.branches = version.repeats;
       copy.unrolled = versions[node].size() > 1;
       for (Node way = version.repeats ? self : self + 1; way < first_version[node + 1]; ++way) {

@@ -23,8 +23,10 @@ void convert_integer(Selector& s, Type to, Type from) {
 }
 
 void convert_to_float(Selector& s, Type to, Type from) {
-  const bool on_alu = s.architecture() >= 86 && to == Type::f32 && bits_of(from) == 32 && (s.has("rn") || s.has("rz"));
-  convert_on_unit(s, (on_alu ? "I2FP" : "I2F") + type_suffix(to) + type_suffix(from), s.words(1, from));
+  const bool on_alu = s.architecture() >= 86 && to == Type::f32 && bits_of(from) <= 32 && (s.has("rn") || s.has("rz"));
+  const Words x = s.words(1, from);
+  if (!on_alu) return convert_on_unit(s, "I2F" + type_suffix(to) + type_suffix(from), x);
+  s.result(s.op(is_signed(from) ? "I2FP.F32.S32" : "I2FP.F32.U32", {s.extend(x[0], bits_of(from), is_signed(from))}));
 }
 
 Source round_to_half(Selector& s, Type to, Source value) {

@@ -50,6 +50,12 @@ bool is_wait(const Instr* instr) {
   }
 }
 
+// Where the executor may hold a warp back.
+bool is_cut_before(const Body& body, const Slot& slot) {
+  const Instruction& first = instructions_of(body, slot).front();
+  return body.program->segments[slot.segment].timed || (first.opcode == "mbarrier" && may_wait(first));
+}
+
 bool is_cut_after(const Body& body, const Slot& slot) {
   const Instruction& last = body.closing(slot);
   return body.program->segments[slot.segment].awaits || may_wait(last) || last.opcode == "call";
@@ -79,8 +85,7 @@ void Selector::select_block(Node block) {
   }
   conditions_.assign(slots.size(), {});
   for (std::uint16_t slot = 0; slot < slots.size(); ++slot) {
-    const bool timed = body().program->segments[slots[slot].segment].timed;
-    if (slot > 0 && timed && !is_cut_after(body(), slots[slot - 1U])) end_part(code().size(), false);
+    if (slot > 0 && is_cut_before(body(), slots[slot]) && !is_cut_after(body(), slots[slot - 1U])) end_part(code().size(), false);
     const std::size_t first = code().size();
     select_slot(block, slot);
     if (is_cut_after(body(), slots[slot])) end_part(first, true);
