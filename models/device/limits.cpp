@@ -91,7 +91,8 @@ LaunchVerdict judge_dimensions(const DeviceLimits& limits, const LaunchShape& sh
   }
   if (!fits(shape.block, largest_block) || shape.block.count() > limits.threads_per_block) {
     return {LaunchProblem::dimensions,
-            fmt::format("its block is {}; each side must be from 1 to {}, with at most {} threads in all",
+            fmt::format("its block is {}; each side must be from 1 to {}, with at most {} threads in all "
+                        "(sm.max_threads_per_block)",
                         spelled(shape.block), spelled(largest_block), limits.threads_per_block)};
   }
   if (shape.warps_per_block() > limits.warps_per_sm) {

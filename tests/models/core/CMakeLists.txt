@@ -1,0 +1,1 @@
+warpsim_tests(core_model_tests)

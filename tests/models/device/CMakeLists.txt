@@ -1,0 +1,1 @@
+warpsim_tests(device_model_tests)

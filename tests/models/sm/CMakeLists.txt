@@ -1,0 +1,1 @@
+warpsim_tests(sm_model_tests)

@@ -1,0 +1,1 @@
+warpsim_tests(engine_tests)
