@@ -25,11 +25,13 @@ constexpr Option kFit{
 
 // Returns the run's exit status.
 int add_simulated_counters(const Arguments& arguments, RunPlan plan, std::vector<PowerSample>& samples) {
+  const Config config = plan.config;
   plan.workload_options.output = "/dev/null";
   const RunOutcome outcome = simulate(arguments, std::move(plan), Summary::hide);
   if (outcome.status != RunStatus::ok) return outcome.exit_status;
   const Database database(arguments.text(kDatabase), Database::Access::read);
-  const std::vector<std::string> missing = attach_launches(samples, validate::simulated_launches(database, outcome.id));
+  const std::vector<std::string> missing =
+      attach_launches(config, samples, validate::simulated_launches(database, outcome.id));
   if (!missing.empty())
     fmt::print(stderr, "warpsim: warning: measured but not launched: {}\n", fmt::join(missing, ", "));
   return samples.empty() ? kFailure : kSuccess;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/config/values.h"
 #include "sim/energy/energy.h"
 #include "tools/calibrate/config_file.h"
 #include "tools/calibrate/least_squares.h"
@@ -23,13 +24,18 @@ CounterReader reader_of(const PowerSample& sample) {
   return [&sample](std::string_view name) { return find_metric(sample.counters, name).value_or(0); };
 }
 
+double fixed_launch_ns(const Config& config) {
+  const double cycles = as_number(config.get("launch.start_cycles")) + as_number(config.get("launch.end_cycles"));
+  return cycles * 1000 / as_number(config.get("sm.clock_mhz"));
+}
+
 class SampleTable {
  public:
   SampleTable(const CsvTable& table, std::string file) : table_(table), file_(std::move(file)) {}
 
   [[nodiscard]] PowerSample read(const CsvRow& row) const {
     PowerSample sample{std::string(row[table_.header.find({"kernel"})]), number(row, "watts"), held_out(row),
-                       number(row, "period_ns")};
+                       number(row, "period_ns"), number(row, "empty_period_ns")};
     if (sample.kernel.empty() || sample.watts == 0) refuse(row, "each row needs a kernel and its watts");
     sample.time_ns = sample.period_ns;
     for (const EnergyEvent& event : energy_events()) {
@@ -85,7 +91,7 @@ std::vector<PowerSample> read_power_samples(const std::filesystem::path& path) {
   return samples;
 }
 
-std::vector<std::string> attach_launches(std::vector<PowerSample>& samples,
+std::vector<std::string> attach_launches(const Config& config, std::vector<PowerSample>& samples,
                                          const std::vector<SimulatedLaunch>& launches) {
   std::map<std::string, const SimulatedLaunch*> last;
   for (const SimulatedLaunch& launch : launches) last[comparable_name(launch.kernel)] = &launch;
@@ -98,6 +104,8 @@ std::vector<std::string> attach_launches(std::vector<PowerSample>& samples,
     }
     sample.counters = found->second->metrics;
     sample.time_ns = found->second->time_ns;
+    // A loop hides most of the fixed cost that a profiler counts, and pays its own.
+    if (sample.empty_period_ns > 0) sample.time_ns += sample.empty_period_ns - fixed_launch_ns(config);
   }
   std::erase_if(samples, [&](const PowerSample& sample) { return !last.contains(comparable_name(sample.kernel)); });
   return missing;

@@ -17,15 +17,16 @@ struct PowerSample {
   double watts = 0;
   bool held_out = false;
   double period_ns = 0;            // of one launch on the card; 0 if unknown
+  double empty_period_ns = 0;      // of an empty kernel in the same loop; 0 if unknown
   double time_ns = 0;              // the same where the counters come from
   validate::MetricMap counters{};  // of one launch
 };
 
-// Columns: kernel, watts, and optionally held_out, period_ns and counters by name. Throws InputError.
+// Columns: kernel, watts, and optionally held_out, period_ns, empty_period_ns and counters by name. Throws InputError.
 std::vector<PowerSample> read_power_samples(const std::filesystem::path& path);
 
 // Gives each sample the counters and time of its kernel's last launch. Returns those that had none, taking them out.
-std::vector<std::string> attach_launches(std::vector<PowerSample>& samples,
+std::vector<std::string> attach_launches(const Config& config, std::vector<PowerSample>& samples,
                                          const std::vector<validate::SimulatedLaunch>& launches);
 
 // Nothing if the config has no fit.

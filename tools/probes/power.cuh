@@ -23,11 +23,11 @@ class PowerMeter {
     }
     milliwatts_ = reinterpret_cast<int (*)(void*, unsigned*)>(dlsym(nvml, "nvmlDeviceGetPowerUsage"));
     megahertz_ = reinterpret_cast<int (*)(void*, int, unsigned*)>(dlsym(nvml, "nvmlDeviceGetClockInfo"));
-    std::printf("kernel,held_out,watts,sm_mhz,period_ns\n");
+    std::printf("kernel,held_out,watts,sm_mhz,period_ns,empty_period_ns\n");
   }
 
-  // NVML averages over the last second, so only the end of the loop is read.
-  void measure(const char* kernel, bool held_out, const std::function<void(cudaStream_t)>& launch) const {
+  // NVML averages over the last second, so only the end of the loop is read. The first kernel must be an empty one.
+  void measure(const char* kernel, bool held_out, const std::function<void(cudaStream_t)>& launch) {
     constexpr int kPerGraph = 500, kSmClock = 1;
     constexpr double kSettleSeconds = 1.5, kSeconds = 2;
     cudaStream_t stream;
@@ -52,13 +52,16 @@ class PowerMeter {
       seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       if (seconds > 10 * kSeconds && samples == 0) std::exit(2);
     }
-    std::printf("%s,%d,%.1f,%.0f,%.0f\n", kernel, held_out, watts / samples, mhz / samples, seconds * 1e9 / launches);
+    const double period = seconds * 1e9 / launches;
+    if (empty_period_ == 0) empty_period_ = period;
+    std::printf("%s,%d,%.1f,%.0f,%.0f,%.0f\n", kernel, held_out, watts / samples, mhz / samples, period, empty_period_);
     CUDA_CHECK(cudaGraphExecDestroy(loop));
     CUDA_CHECK(cudaGraphDestroy(graph));
     CUDA_CHECK(cudaStreamDestroy(stream));
   }
 
  private:
+  double empty_period_ = 0;
   void* card_ = nullptr;
   int (*milliwatts_)(void*, unsigned*) = nullptr;
   int (*megahertz_)(void*, int, unsigned*) = nullptr;
