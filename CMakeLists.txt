@@ -21,6 +21,7 @@ target_link_libraries(warpsim PRIVATE warpsim_library)
 
 warpsim_add_folders(traces models sim tools)
 warpsim_product_target()
+include(cmake/install.cmake)
 
 if(WARPSIM_BUILD_TESTS)
   enable_testing()

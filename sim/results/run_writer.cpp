@@ -23,6 +23,16 @@ Statement insert_into(const Database& database, std::string_view table) {
   return database.prepare(fmt::format("INSERT INTO {} VALUES ({})", table, sql_parameters(columns)));
 }
 
+// One statement for all of a launch's metrics, which is much cheaper than one for each. It takes the run, the launch,
+// and then the values in the order of declared_metrics.
+Statement insert_counters(const Database& database) {
+  std::vector<std::string> rows;
+  for (const DeclaredMetric& metric : declared_metrics()) {
+    rows.push_back(fmt::format("(?1, ?2, {}, ?)", sql_text(metric.info.name)));
+  }
+  return database.prepare(fmt::format("INSERT INTO counters VALUES {}", fmt::join(rows, ", ")));
+}
+
 template <typename T>
 std::optional<T> unless_empty(const T& value) {
   return value == T{} ? std::nullopt : std::optional(value);
@@ -89,7 +99,7 @@ RunWriter::RunWriter(const Database& database, const RunIdentity& identity, cons
     : database_(database),
       config_(config),
       add_kernel_(insert_into(database, "kernel_results")),
-      add_counter_(insert_into(database, "counters")),
+      add_counters_(insert_counters(database)),
       add_site_stats_(insert_into(database, "site_stats")),
       add_copy_(insert_into(database, "copies")) {
   Transaction transaction(database_);
@@ -129,8 +139,12 @@ void RunWriter::on_launch(const LaunchReport& report) {
   add_kernel_.add(module_id(report));
   add_kernel_.add(unless_empty(listing));
   add_kernel_.finish();
-  for (const MetricValue& value : metrics) add_counter_.run(id_, report.launch, value.name, value.value);
-  if (result != nullptr) write_sites(report.launch, *result, listing);
+  if (result != nullptr) {
+    add_counters_.with(id_, report.launch);
+    for (const MetricValue& value : metrics) add_counters_.add(value.value);
+    add_counters_.finish();
+    write_sites(report.launch, *result, listing);
+  }
   write_pending();
   transaction.commit();
 }

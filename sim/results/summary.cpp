@@ -193,7 +193,7 @@ std::string closing_line(const Database& database, RunId run) {
       "SELECT workload, gpu, status, host_seconds, instructions_per_second, "
       "  (SELECT count(*) FROM kernel_results WHERE run_id = ?1) FROM runs WHERE run_id = ?1");
   row.with(run).next();
-  const std::string speed = row.real(4) > 0 ? fmt::format(" ({:.1f} M warp instructions/s)", row.real(4) / 1e6) : "";
+  const std::string speed = row.real(4) > 0 ? fmt::format(" ({:.3g} M warp instructions/s)", row.real(4) / 1e6) : "";
   return fmt::format("Run {} in {}: {} on {}, {}, {} in {:.2f} s{}\n", run, database.name(), row.text(0), row.text(1),
                      row.text(2), counted(row.whole(5), "launch", "launches"), row.real(3), speed);
 }

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "models/core/policy.h"
 #include "sim/config/print.h"
 #include "sim/config/values.h"
 #include "sim/results/print_table.h"
@@ -50,6 +51,15 @@ int keys(const Arguments& arguments) {
   return kSuccess;
 }
 
+int policies(const Arguments& arguments) {
+  Table table{{"kind", "name", "meaning"}};
+  for (const PolicyInfo& policy : declared_policies()) {
+    table.rows.push_back({std::string(policy.kind), std::string(policy.name), std::string(policy.doc)});
+  }
+  print(arguments, table);
+  return kSuccess;
+}
+
 const RegisterCommand kConfig{{.name = "config",
                                .summary = "List the presets, show a config, or describe the keys",
                                .example = "warpsim config show h100"}};
@@ -71,6 +81,12 @@ const RegisterCommand kKeysCommand{{.name = "config keys",
                                     .example = "warpsim config keys l2",
                                     .options = {kFilter, kGpu, kFormat, kPlugin},
                                     .run = keys}};
+
+const RegisterCommand kPoliciesCommand{{.name = "config policies",
+                                        .summary = "List the schedulers, replacement policies, prefetchers and hashes",
+                                        .example = "warpsim config policies",
+                                        .options = {kFormat, kPlugin},
+                                        .run = policies}};
 
 }  // namespace
 }  // namespace warpsim::cli

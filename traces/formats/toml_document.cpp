@@ -12,6 +12,10 @@
 namespace warpsim {
 namespace {
 
+constexpr std::size_t kMostValues = 1'000'000;
+// Many nodes may each hold a copy of one key or comment.
+constexpr std::size_t kLongestCopy = 250;
+
 using Comments = std::map<std::uint32_t, std::string_view>;  // by line
 
 std::size_t end_of_string(std::string_view text, std::size_t start) {
@@ -29,6 +33,7 @@ std::size_t end_of_string(std::string_view text, std::size_t start) {
 Comments scan(std::string_view text, std::string_view file) {
   Comments comments;
   std::uint32_t line = 1;
+  std::size_t values = 0;
   int dots = 0;
   int brackets = 0;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
@@ -37,7 +42,12 @@ Comments scan(std::string_view text, std::string_view file) {
     if (letter == '"' || letter == '\'') end = end_of_string(text, at);
     if (letter == '#') {
       end = std::min(text.find('\n', at), text.size());
-      comments[line] = trimmed(text.substr(at + 1, end - at - 1));
+      comments[line] = trimmed(text.substr(at + 1, std::min(end - at - 1, kLongestCopy)));
+    }
+    if (std::string_view(",=[{").find(letter) != std::string_view::npos || (letter == '.' && dots > 0)) ++values;
+    if (values > kMostValues) {
+      throw InputError(fmt::format("{}:{}: more values than the limit of {}; put long data in a .npy file", file, line,
+                                   kMostValues));
     }
     if (letter == '.') ++dots;
     if (letter == ',' || letter == '=' || letter == '\n') dots = 0;
@@ -82,7 +92,7 @@ class Converter {
     } else if (const toml::array* array = source.as_array()) {
       node.kind = TomlNode::Kind::array;
       node.children.reserve(array->size());
-      for (const toml::node& element : *array) node.children.push_back(convert(element, key));
+      for (const toml::node& element : *array) node.children.push_back(convert(element, key.substr(0, kLongestCopy)));
     } else {
       node.kind = TomlNode::Kind::scalar;
       node.scalar = scalar_of(source, node);

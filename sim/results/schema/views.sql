@@ -10,7 +10,8 @@ SELECT run_id, workload, gpu, status,
        sum(l1_hit_rate * cycles) / sum((l1_hit_rate IS NOT NULL) * cycles) AS l1_hit_rate,
        sum(l2_hit_rate * cycles) / sum((l2_hit_rate IS NOT NULL) * cycles) AS l2_hit_rate,
        sum(dram_bandwidth_gbs * cycles) / sum(cycles) AS dram_bandwidth_gbs,
-       sum(occupancy * cycles) / sum(cycles) AS occupancy
+       sum(occupancy * cycles) / sum(cycles) AS occupancy,
+       (SELECT sum(value) FROM counters WHERE run_id = runs.run_id AND name = 'energy.joules') AS energy_joules
 FROM runs LEFT JOIN kernel_results USING (run_id)
 GROUP BY run_id;
 

@@ -1,0 +1,1 @@
+warpsim_tests(cli_tests warpsim_program_support)
