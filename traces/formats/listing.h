@@ -19,7 +19,8 @@ struct ListedOp {
 struct Run {
   std::uint32_t function = 0;  // 0 in a listing
   std::uint32_t first = 0, end = 0;
-  auto operator<=>(const Run&) const = default;
+  std::uint32_t records = 0;  // in each visit that has lanes
+  bool operator==(const Run&) const = default;
 };
 
 inline constexpr std::uint32_t kMaxListedRun = 256;

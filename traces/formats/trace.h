@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -17,6 +18,7 @@ struct StreamCall {
   std::uint32_t gpu = 0;
   std::int32_t priority = 0;
   bool blocking = true;
+  bool graph_branch = false;
   bool is_default = false;  // of its GPU
 };
 
@@ -53,6 +55,7 @@ using HostCall = std::variant<StreamCall, LaunchCall, CopyCall, EventCall, SyncC
 // Has `program` and `visits` if it was recorded from PTX, and otherwise `listed`. Each call starts afresh.
 struct TraceLaunch {
   LaunchShape shape;
+  std::map<unsigned, std::uint32_t> registers_by_architecture{};
   std::shared_ptr<const ptx::Program> program{};
   std::function<std::shared_ptr<ptx::VisitSource>()> visits{};
   std::function<std::shared_ptr<ListedLaunch>()> listed{};
@@ -61,6 +64,8 @@ struct TraceLaunch {
 struct Trace {
   std::vector<HostCall> calls;
   std::vector<TraceLaunch> launches;
+  std::vector<std::string> warnings{};  // about what an import could only approximate
+  std::uint32_t architecture = 0;       // of imported machine code, if known
 };
 
 }  // namespace warpsim::formats

@@ -116,6 +116,7 @@ class BodyParser {
       listing.runs.push_back({.first = index});
     }
     listing.runs.back().end = index + 1;
+    listing.runs.back().records += instruction.listed.records;
     instruction.listed.op.pc = index * kOpBytes;
     listing.ops.push_back(std::move(instruction.listed));
     std::ranges::move(instruction.records, std::back_inserter(statements.back().records));

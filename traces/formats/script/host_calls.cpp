@@ -20,12 +20,6 @@ constexpr std::uint64_t kMaxThreads = 2048, kMaxClusterBlocks = 32, kMaxRegister
 constexpr std::uint64_t kMaxSharedBytes = 16 << 20, kMaxLocalBytes = 16 << 20;
 constexpr std::uint64_t kMaxPriority = 1000;
 
-// " key=value", unless the value is the one that goes without saying.
-template <typename Value>
-std::string unless(Value usual, std::string_view key, Value value) {
-  return value == usual ? "" : fmt::format(" {}={}", key, +value);
-}
-
 std::string dimensions(std::string_view key, const Dim3& size) {
   if (size.y == 1 && size.z == 1) return fmt::format(" {}={}", key, size.x);
   return fmt::format(" {}={},{},{}", key, size.x, size.y, size.z);
@@ -34,17 +28,19 @@ std::string dimensions(std::string_view key, const Dim3& size) {
 struct CallPrinter {
   std::string operator()(const LaunchCall& /*call*/) const { return {}; }
   std::string operator()(const StreamCall& call) const {
-    return fmt::format("stream {}", call.stream) + unless(0U, "gpu", call.gpu) + unless(0, "priority", call.priority) +
-           unless(true, "blocking", call.blocking) + unless(false, "default", call.is_default);
+    return fmt::format("stream {}", call.stream) + setting_unless(0, "gpu", call.gpu) +
+           setting_unless(0, "priority", call.priority) + setting_unless(1, "blocking", call.blocking) +
+           setting_unless(0, "default", call.is_default) + setting_unless(0, "graph", call.graph_branch);
   }
   std::string operator()(const CopyCall& call) const {
     return fmt::format("copy {} bytes={} to={:#x}", kTransferNames[static_cast<unsigned>(call.kind)], call.bytes,
                        call.destination) +
-           unless(true, "pinned", call.pinned) + unless(0U, "from_gpu", call.source_gpu) +
-           unless(0U, "to_gpu", call.destination_gpu) + unless(0U, "stream", call.stream);
+           setting_unless(1, "pinned", call.pinned) + setting_unless(0, "from_gpu", call.source_gpu) +
+           setting_unless(0, "to_gpu", call.destination_gpu) + setting_unless(0, "stream", call.stream);
   }
   std::string operator()(const EventCall& call) const {
-    return fmt::format("{} event={}", call.waits ? "wait" : "record", call.event) + unless(0U, "stream", call.stream);
+    return fmt::format("{} event={}", call.waits ? "wait" : "record", call.event) +
+           setting_unless(0, "stream", call.stream);
   }
   std::string operator()(const SyncCall& call) const {
     if (call.scope == SyncCall::Scope::everything) return "sync";
@@ -89,7 +85,8 @@ StreamCall HostCallParser::parse_stream() {
   parse_settings({setting("gpu", call.gpu, kLastGpu),
                   {"priority", parse_priority},
                   setting("blocking", call.blocking, 1),
-                  setting("default", call.is_default, 1)});
+                  setting("default", call.is_default, 1),
+                  setting("graph", call.graph_branch, 1)});
   return call;
 }
 
@@ -164,15 +161,20 @@ std::uint32_t HostCallParser::parse_shape(LaunchShape& shape) {
   return stream;
 }
 
+std::string setting_unless(std::int64_t usual, std::string_view key, std::int64_t value) {
+  return value == usual ? "" : fmt::format(" {}={}", key, value);
+}
+
 std::string call_line(const HostCall& call) { return std::visit(CallPrinter{}, call); }
 
 std::string shape_line(const LaunchShape& shape, std::uint32_t stream) {
   return "kernel " + in_quotes(shape.kernel) + dimensions("grid", shape.grid) + dimensions("block", shape.block) +
          (shape.cluster.count() > 1 ? dimensions("cluster", shape.cluster) : "") +
-         unless(0U, "shared", shape.static_shared_bytes) + unless(0U, "dynamic_shared", shape.dynamic_shared_bytes) +
-         unless(0U, "registers", shape.registers) + unless(0U, "local", shape.local_bytes) +
+         setting_unless(0, "shared", shape.static_shared_bytes) +
+         setting_unless(0, "dynamic_shared", shape.dynamic_shared_bytes) +
+         setting_unless(0, "registers", shape.registers) + setting_unless(0, "local", shape.local_bytes) +
          (shape.carveout_percent ? fmt::format(" carveout={}", *shape.carveout_percent) : "") +
-         unless(false, "cooperative", shape.cooperative) + unless(0U, "stream", stream);
+         setting_unless(0, "cooperative", shape.cooperative) + setting_unless(0, "stream", stream);
 }
 
 }  // namespace warpsim::formats

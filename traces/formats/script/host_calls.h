@@ -43,6 +43,9 @@ class HostCallParser {
   ExpressionParser& expressions_;
 };
 
+// " key=value", unless the value is the one that goes without saying.
+std::string setting_unless(std::int64_t usual, std::string_view key, std::int64_t value);
+
 // The inverses. A LaunchCall has no line of its own.
 std::string call_line(const HostCall& call);
 std::string shape_line(const LaunchShape& shape, std::uint32_t stream);

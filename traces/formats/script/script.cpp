@@ -30,24 +30,13 @@ class ScriptParser {
 
   Trace parse() && {
     skip_separators(cursor_);
-    if (cursor_.accept_word("wtrace")) parse_version();
+    parse_version(cursor_);
     for (skip_separators(cursor_); !cursor_.at_end(); skip_separators(cursor_)) parse_line();
     if (trace_.calls.empty()) cursor_.fail("the trace is empty; start with: kernel NAME grid=1 block=32 { ... }");
     return std::move(trace_);
   }
 
  private:
-  void parse_version() {
-    const std::size_t start = cursor_.position();
-    const auto version = cursor_.number();
-    if (!version) cursor_.fail("expected the format's version number");
-    if (*version > kTextTraceVersion) {
-      cursor_.fail_at(start, fmt::format("this trace has version {}, newer than the version {} that this warpsim "
-                                         "reads; use a newer warpsim",
-                                         *version, kTextTraceVersion));
-    }
-  }
-
   void parse_line() {
     if (cursor_.accept_word("kernel")) return parse_kernel();
     if (cursor_.accept_word("let")) return parse_definition(cursor_, expressions_);
@@ -104,6 +93,20 @@ class ScriptParser {
 };
 
 }  // namespace
+
+bool parse_version(Cursor& cursor) {
+  if (!cursor.accept_word("wtrace")) return false;
+  const std::size_t start = cursor.position();
+  const auto version = cursor.number();
+  if (!version) cursor.fail("expected the format's version number");
+  if (*version > kTextTraceVersion) {
+    cursor.fail_at(
+        start,
+        fmt::format("this trace has version {}, newer than the version {} that this warpsim reads; use a newer warpsim",
+                    *version, kTextTraceVersion));
+  }
+  return true;
+}
 
 Trace parse_script(std::string text, std::string name) {
   return ScriptParser(std::make_shared<const SourceText>(SourceText{std::move(name), std::move(text)})).parse();

@@ -4,11 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include "traces/formats/cursor.h"
 #include "traces/formats/trace.h"
 
 namespace warpsim::formats {
 
 inline constexpr unsigned kTextTraceVersion = 1;
+
+// Reads `wtrace N` if it comes next, and refuses a newer version.
+bool parse_version(Cursor& cursor);
 
 // `text` is UTF-8, and `name` is for messages. Throws InputError, which shows the line and a caret.
 Trace parse_script(std::string text, std::string name);

@@ -1,0 +1,1 @@
+warpsim_part(sim_traces)

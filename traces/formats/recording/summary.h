@@ -1,0 +1,15 @@
+// What a recording holds, for people.
+#pragma once
+
+#include <string>
+
+#include "traces/formats/recording/recording.h"
+
+namespace warpsim::formats {
+
+// One line: launches and warp instructions.
+std::string headline_of(const Catalogue& catalogue);
+// The same, then the origin, the host's calls, the notes and a table of launches.
+std::string description_of(const Recording& recording);
+
+}  // namespace warpsim::formats
