@@ -56,6 +56,10 @@ class Engine::Impl {
     }
     auto launch = std::make_unique<RunningLaunch>(++last_id_, std::move(source), submission, gpu_->limits(),
                                                   gpu_->workers().threads());
+    // A loader packs kernels one after another, so two that run together do not start in the same cache lines.
+    constexpr Address kCodeStagger = 79 * 256;
+    const std::size_t order = code_order_.try_emplace(launch->launch.code, code_order_.size()).first->second;
+    launch->launch.code += order % 256 * kCodeStagger;
     launch->submission.start_ns = std::max(submission.start_ns, now_ns_);
     const auto start_of = [](const auto& one) { return one->submission.start_ns; };
     const auto place = std::ranges::upper_bound(queued_, start_of(launch), {}, start_of);
@@ -263,8 +267,9 @@ class Engine::Impl {
   bool just_left_idle_ = false;
   LaunchId last_id_ = 0;
   std::vector<std::unique_ptr<RunningLaunch>> queued_, running_;
-  std::vector<RunningLaunch*> starting_;  // in the front end
-  std::vector<Launch*> launches_;         // with blocks to finish
+  std::map<Address, std::size_t> code_order_;  // of each kernel's first launch
+  std::vector<RunningLaunch*> starting_;       // in the front end
+  std::vector<Launch*> launches_;              // with blocks to finish
   std::vector<HostWrite> host_writes_;
   std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
   std::unique_ptr<Gpu> gpu_;

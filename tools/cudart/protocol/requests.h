@@ -47,7 +47,7 @@ struct Unsupported {};  // what it is that the program wanted
 struct NoteQuery {};    // the program has read the properties of a device
 struct Warn {};         // a message for the user
 struct MissGpu {        // the program chose one that the host lacks
-  int gpu;
+  int wanted;
 };
 struct AccessLimit {  // -> its value
   int limit;          // a cudaLimit

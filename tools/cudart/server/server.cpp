@@ -203,7 +203,7 @@ Answer Server::serve(const Call<Warn>& call) {
 Answer Server::serve(const Call<MissGpu>& call) {
   throw Refusal(Status::invalid_device,
                 fmt::format("the program chose GPU {}, and the host has {}; --set host.gpus=N gives it up to {}",
-                            call.gpu, client_.gpu_count(), kMaxGpus));
+                            call.wanted, client_.gpu_count(), kMaxGpus));
 }
 
 Answer Server::serve(const Call<SetPeerAccess>& call) {

@@ -1,0 +1,1 @@
+warpsim_tests(sim_session_tests)

@@ -1,0 +1,75 @@
+// Scenarios in which warpsim has something to say that a card does not, or that need more than one GPU or process.
+#include <cassert>
+#include <cstdlib>
+
+#include "scenarios.cuh"
+
+__device__ int visits = 0;
+
+__global__ void count(int* value) { *value += ++visits; }
+__global__ void say() { printf("from the kernel\n"); }
+__global__ void insist(int value) { assert(value == 1); }
+__global__ void wait_for(const volatile int* flag) {
+  while (*flag == 0) continue;
+}
+
+SCENARIO(unsupported_call) {
+  cudaIpcMemHandle_t handle;
+  SHOW(cudaIpcGetMemHandle(&handle, device_zeros(1)));
+}
+
+SCENARIO(exit_status) {
+  say<<<1, 1>>>();
+  std::exit(7);
+}
+
+SCENARIO(crash) {
+  count<<<1, 1>>>(device_zeros(1));
+  cudaDeviceSynchronize();
+  std::abort();
+}
+
+SCENARIO(assertion) {
+  insist<<<1, 1>>>(2);
+  SHOW(cudaDeviceSynchronize());
+}
+
+SCENARIO(deadlock) {
+  std::puts("before");
+  wait_for<<<1, 1>>>(device_zeros(1));
+  cudaDeviceSynchronize();
+  std::puts("after");
+}
+
+SCENARIO(child_environment) { std::system("env | grep -c -e cudart.so -e WARPSIM_CONNECTION"); }
+
+SCENARIO(two_gpus) {
+  int gpus = 0;
+  cudaGetDeviceCount(&gpus);
+  VALUE(gpus);
+  int* first = device_zeros(1);
+  for (int round = 0; round < 2; ++round) count<<<1, 1>>>(first);
+  cudaSetDevice(1);
+  int* second = device_zeros(1);
+  cudaMemcpyPeer(second, 1, first, 0, sizeof(int));
+  count<<<1, 1>>>(second);  // this GPU has its own `visits`
+  VALUE(fetch(second));
+}
+
+// Both processes get the same address, and each must see only what it wrote there.
+SCENARIO(own_memory) {
+  int* value = device_zeros(1);
+  for (int round = 0; round < 3; ++round) count<<<1, 1>>>(value), cudaDeviceSynchronize();
+  VALUE(fetch(value));
+}
+
+SCENARIO(default_streams) {
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  say<<<1, 1, 0, stream>>>();
+  cudaStreamSynchronize(nullptr);
+  std::puts("waited");
+  cudaDeviceSynchronize();
+}
+
+int main(int argc, char** argv) { return run_scenario(argc, argv); }

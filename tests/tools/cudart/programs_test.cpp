@@ -1,0 +1,240 @@
+// CUDA programs under `warpsim run`, as a user runs them.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <set>
+#include <sstream>
+
+#include "tests/support/program.h"
+#include "tools/cudart/server/nvcc.h"
+#include "traces/stream/text_file.h"
+
+namespace warpsim::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+constexpr const char* kLike = "tests/tools/cudart/programs/like_a_card.cu";
+constexpr const char* kUnlike = "tests/tools/cudart/programs/unlike_a_card.cu";
+
+Words split(const std::string& text, char separator = '\n') {
+  std::istringstream stream(text);
+  Words parts;
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!cudart::find_nvcc() || !fs::exists(build_folder() + "/warpsim-cudart"))
+      GTEST_SKIP() << "nvcc is not installed";
+  }
+
+  [[nodiscard]] Outcome run(const std::string& workload, const Words& rest = {}) const {
+    Words words{"run", workload, "--gpu", "h100", "--quiet", "--db", scratch_.path("results.db")};
+    words.insert(words.end(), rest.begin(), rest.end());
+    return run_warpsim(words);
+  }
+
+  // The rows, without the header.
+  [[nodiscard]] Words query(const std::string& sql) const {
+    const Words lines = split(run_warpsim({"query", sql, "--format", "csv", "--db", scratch_.path("results.db")}).out);
+    return lines.empty() ? lines : Words(lines.begin() + 1, lines.end());
+  }
+
+  [[nodiscard]] const Scratch& scratch() const { return scratch_; }
+
+ private:
+  Scratch scratch_;
+};
+
+TEST_F(Cuda, EveryScenarioPrintsWhatItDoesOnARealH100) {
+  const std::string card = read_text(fs::path(kLike).replace_extension(".txt"));
+  std::string simulated;
+  for (const std::string& scenario : split(run(kLike).out)) {
+    const Outcome outcome = run(kLike, {"--", scenario});
+    EXPECT_EQ(outcome.status, scenario.starts_with("fault") ? 1 : 0) << scenario << ": " << outcome.err;
+    simulated += "# " + scenario + "\n" + outcome.out;
+  }
+  EXPECT_EQ(simulated, card);
+}
+
+TEST_F(Cuda, AnUnsupportedCallNamesItself) {
+  const Outcome outcome = run(kUnlike, {"--", "unsupported_call"});
+  EXPECT_THAT(outcome.out, HasSubstr("cudaErrorNotSupported"));
+  EXPECT_THAT(outcome.err, HasSubstr("cudaIpcGetMemHandle is not supported"));
+}
+
+TEST_F(Cuda, AProgramKeepsItsExitStatusAndItsLastLaunchStillRuns) {
+  const Outcome outcome = run(kUnlike, {"--", "exit_status"});
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_EQ(outcome.out, "from the kernel\n");
+}
+
+TEST_F(Cuda, ACrashLosesNoResults) {
+  EXPECT_THAT(run(kUnlike, {"--", "crash"}).err, HasSubstr("signal 6"));
+  EXPECT_EQ(query("SELECT kernel FROM kernel_results WHERE cycles > 0"), Words{"count"});
+}
+
+TEST_F(Cuda, AFailedAssertionNamesItsLine) {
+  const Outcome outcome = run(kUnlike, {"--", "assertion"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("cudaErrorAssert"));
+  EXPECT_THAT(outcome.err, HasSubstr("unlike_a_card.cu:"));
+}
+
+TEST_F(Cuda, ADeadlockEndsTheProgramWithItsOutputSoFar) {
+  const Outcome outcome = run(kUnlike, {"--", "deadlock"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "before\n");
+}
+
+TEST_F(Cuda, TheProgramsChildrenDoNotGetTheStandIn) { EXPECT_EQ(run(kUnlike, {"--", "child_environment"}).out, "0\n"); }
+
+TEST_F(Cuda, EachGpuHasItsOwnVariablesAndPeersCopy) {
+  EXPECT_EQ(run(kUnlike, {"--set", "host.gpus=2", "--", "two_gpus"}).out, "gpus = 2\nfetch(second) = 4\n");
+  EXPECT_EQ(query("SELECT device FROM kernel_results"), (Words{"0", "0", "1"}));
+  EXPECT_EQ(query("SELECT bytes FROM copies WHERE kind = 'peer'"), Words{"4"});
+}
+
+TEST_F(Cuda, ProgramsThatShareAGpuHaveTheirOwnMemoryAndAreComparedWithRunningAlone) {
+  const Outcome outcome =
+      run(kUnlike, {"--with", std::string(kUnlike) + " own_memory", "--share", "mps", "--", "own_memory"});
+  EXPECT_EQ(outcome.out, "fetch(value) = 6\nfetch(value) = 6\n") << outcome.err;
+  EXPECT_EQ(query("SELECT clients, throughput > 1.5, fairness > 0.8 FROM sharing"), Words{"2,1,1"});
+}
+
+TEST_F(Cuda, WithPerThreadStreamsTheDefaultStreamWaitsForNoOther) {
+  EXPECT_EQ(run(kUnlike, {"--", "default_streams"}).out, "from the kernel\nwaited\n");
+  EXPECT_EQ(run(kUnlike, {"--nvcc-flag=--default-stream=per-thread", "--", "default_streams"}).out,
+            "waited\nfrom the kernel\n");
+}
+
+TEST_F(Cuda, AProgramThatCannotRunIsToldTheFlagThatFixesIt) {
+  const auto refusal = [&](const std::string& flag) {
+    const Outcome outcome = run(kUnlike, {"--nvcc-flag=" + flag});
+    EXPECT_EQ(outcome.status, 2);
+    return outcome.err;
+  };
+  EXPECT_THAT(refusal("-cudart=static"), HasSubstr("-cudart shared"));
+  EXPECT_THAT(refusal("-gencode=arch=compute_80,code=sm_80"), HasSubstr("code=compute_80"));
+}
+
+TEST_F(Cuda, AProgramThatNeedsAClosedLibraryOrTheDriverIsRefusedByName) {
+  const std::string source = scratch().write("main.c", "int main(void) { return 0; }");
+  for (const auto& [library, name] : {std::pair{"libcublas.so.13", "cuBLAS"}, {"libcuda.so.1", "driver API"}}) {
+    run_program({"cc", "-shared", source, std::string("-Wl,-soname,") + library, "-o", scratch().path("stub.so")});
+    run_program({"cc", source, "-Wl,--no-as-needed", scratch().path("stub.so"), "-o", scratch().path("app")});
+    EXPECT_THAT(run(scratch().path("app")).err, HasSubstr(name));
+  }
+}
+
+TEST_F(Cuda, ASourceIsCompiledAgainOnlyWhenAHeaderChangesAndMayBeInSeveralFiles) {
+  const std::string source = scratch().write("a b/main.cu", R"(#include <cstdio>
+#include "number.h"
+__device__ void elsewhere();
+__global__ void here() { printf("%d ", NUMBER); elsewhere(); }
+int main() { here<<<1, 1>>>(); })");
+  const std::string other =
+      scratch().write("other.cu", "#include <cstdio>\n__device__ void elsewhere() { printf(\"linked\"); }");
+  const auto output = [&] {
+    return run_program({"env", "WARPSIM_CACHE=" + scratch().path("cache"), warpsim_path(), "run", source, "-q", "--db",
+                        scratch().path("results.db"), "--nvcc-flag=-rdc=true", "--nvcc-flag=" + other});
+  };
+  const auto built_at = [&] {
+    return fs::last_write_time(fs::directory_iterator(scratch().path("cache/programs"))->path() / "bin/main");
+  };
+  scratch().write("a b/number.h", "#define NUMBER 1\n");
+  const Outcome first = output();
+  ASSERT_EQ(first.out, "1 linked") << first.err;
+  const auto time = built_at();
+  EXPECT_EQ(output().out, "1 linked");
+  EXPECT_TRUE(built_at() == time);
+  scratch().write("a b/number.h", "#define NUMBER 2\n");
+  EXPECT_EQ(output().out, "2 linked");
+}
+
+TEST_F(Cuda, EverySymbolOfTheRealRuntimeResolvesUnderItsVersion) {
+  const auto symbols = [](const fs::path& library) {
+    const Words names = split(run_program({"nm", "-D", "--defined-only", "--just-symbols", library}).out);
+    return std::set(names.begin(), names.end());
+  };
+  const fs::path toolkit = canonical(cudart::find_nvcc().value_or("")).parent_path().parent_path();
+  for (const char* folder : {"lib64", "lib"}) {
+    for (const char* name : {"libcudart.so.12", "libcudart.so.13"}) {
+      if (!exists(toolkit / folder / name)) continue;
+      const auto ours = symbols(fs::path(build_folder()) / "warpsim-cudart" / name);
+      for (const std::string& symbol : symbols(toolkit / folder / name)) {
+        EXPECT_TRUE(symbol.starts_with("libcudart") || ours.contains(symbol)) << symbol;
+      }
+      return;
+    }
+  }
+  GTEST_SKIP() << "the toolkit has no shared runtime beside nvcc";
+}
+
+TEST(NotCuda, AProgramWithoutTheRuntimeAndASourceWithoutNvccAreRefused) {
+  const Scratch scratch;
+  EXPECT_THAT(run_warpsim({"run", "/bin/true"}, scratch.path()).err, HasSubstr("does not load the CUDA runtime"));
+  const Outcome outcome =
+      run_program({"env", "WARPSIM_NVCC=/none", warpsim_path(), "run", fs::absolute(kUnlike)}, scratch.path());
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("needs nvcc"));
+}
+
+class EachProgram : public Cuda, public testing::WithParamInterface<std::string> {};
+class ReferenceWorkload : public EachProgram {};
+class Overlap : public EachProgram {};
+
+Words programs_in(const std::string& folder) {
+  std::set<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".cu") names.insert(entry.path().stem());
+  }
+  return {names.begin(), names.end()};
+}
+
+// The profile has a header, a row of units, and a row for each launch.
+std::size_t launches_on_the_card(const std::string& program) {
+  return split(read_text("traces/workloads/h100-warm/" + program + ".csv")).size() - 2;
+}
+
+TEST(ReferenceWorkloads, Are33WithARowForEachOf91Launches) {
+  std::size_t launches = 0;
+  for (const std::string& program : programs_in("traces/workloads")) launches += launches_on_the_card(program);
+  EXPECT_EQ(programs_in("traces/workloads").size(), 33);
+  EXPECT_EQ(launches, 91);
+}
+
+TEST_P(ReferenceWorkload, PrintsItsExpectedOutputTimedAndFunctionalAndLeavesARowForEachLaunch) {
+  const std::string expected = read_text("traces/workloads/expected/" + GetParam() + ".txt");
+  for (const Words& mode : {Words{}, Words{"--functional"}}) {
+    const Outcome outcome = run("traces/workloads/" + GetParam() + ".cu", mode);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(outcome.out, expected);
+  }
+  EXPECT_EQ(query("SELECT launch FROM kernel_results WHERE cycles > 0").size(), launches_on_the_card(GetParam()));
+}
+
+TEST_P(Overlap, IsWithin15PercentOfARealH100) {
+  const Outcome outcome = run("traces/workloads/overlap/" + GetParam() + ".cu");
+  const Words lines = split(outcome.out);
+  ASSERT_EQ(lines.size(), 2) << outcome.err;
+  const std::string card = read_text("traces/workloads/overlap/h100.csv");
+  for (const std::string& line : lines) {
+    const Words words = split(line, ' ');
+    const std::string key = "\n" + GetParam() + "," + words.at(0) + ",";
+    ASSERT_THAT(card, HasSubstr(key));
+    EXPECT_NEAR(std::stod(words.at(1)) / std::stod(card.substr(card.find(key) + key.size())), 1, 0.15) << line;
+  }
+}
+
+std::string own_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
+INSTANTIATE_TEST_SUITE_P(Cuda, ReferenceWorkload, testing::ValuesIn(programs_in("traces/workloads")), own_name);
+INSTANTIATE_TEST_SUITE_P(Cuda, Overlap, testing::ValuesIn(programs_in("traces/workloads/overlap")), own_name);
+
+}  // namespace
+}  // namespace warpsim::test
