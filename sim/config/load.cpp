@@ -65,6 +65,7 @@ std::vector<TomlNode> base_chain(std::string_view gpu) {
 }
 
 std::vector<Setting> settings_of(const TomlNode& file) {
+  if (file.entries().empty()) file.refuse(R"(the file sets nothing; if that is meant, write base = "v100")");
   std::vector<Setting> settings;
   for (const TomlNode& entry : file.entries()) {
     if (lower_case(entry.key) != "base") collect_settings(entry, entry.key, settings);

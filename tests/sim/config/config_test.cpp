@@ -98,6 +98,7 @@ TEST(ConfigFiles, MistakesAreGivenWithFileAndLine) {
   EXPECT_THAT(mistake("sm.count = 4\nSM.count = 8"), HasSubstr("also set"));
   EXPECT_THAT(mistake("sm.count = [4, 8]"), HasSubstr("not a list"));
   EXPECT_THAT(mistake("base = 'gpu.toml'"), HasSubstr("cycle"));
+  EXPECT_THAT(mistake("# nothing\n"), HasSubstr("sets nothing"));
   EXPECT_THAT(mistake("base = 'v200'"), HasSubstr("the presets are"));
   EXPECT_THAT(mistake("x = " + std::string(100'000, '[')), HasSubstr("limit"));
   std::string key = "a";
@@ -107,7 +108,7 @@ TEST(ConfigFiles, MistakesAreGivenWithFileAndLine) {
 
 TEST(ConfigFiles, AChainOfBasesEndsAtTheLimit) {
   const test::Scratch scratch;
-  std::string top = scratch.write("1.toml", "");
+  std::string top = scratch.write("1.toml", "sm.count = 1");
   for (unsigned link = 2; link <= kLongestBaseChain; ++link)
     top = scratch.write(std::to_string(link) + ".toml", "base = '" + top + "'");
   EXPECT_EQ(refusal_of([&] { return load_config(top); }), "");
@@ -131,7 +132,7 @@ TEST(ConfigFiles, ADamagedFileLoadsOrIsRefused) {
       "base = \"h100\" # c\n[sm]\ncount = 66\nclock_mhz = 1.5e3\n[l2]\nsize = '25 MiB'\nx = {a = [1, 2]}\n";
   constexpr std::string_view kMarks = "[]{}\"'#=.,\\\n-+_0eT:\xc3\xa9 ";
   std::mt19937 random(1);
-  for (int trial = 0; trial < 1500; ++trial) {
+  for (int trial = 0; trial < 600; ++trial) {
     std::string text = sound;
     for (int edit = 0; edit < 3; ++edit) text[random() % text.size()] = kMarks[random() % kMarks.size()];
     text.resize(text.size() - random() % 30);

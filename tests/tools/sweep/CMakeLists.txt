@@ -1,0 +1,1 @@
+warpsim_tests(sweep_tests tools_sweep tools_cli warpsim_program_support)

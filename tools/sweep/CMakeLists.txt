@@ -1,0 +1,1 @@
+warpsim_tool(tools_sweep Threads::Threads)
