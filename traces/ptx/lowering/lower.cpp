@@ -30,8 +30,10 @@ void select_optimized(Body& body) {
   simplify(body);
   find_divergence(body);
   aggregate_atomics(body);
+  if (body.architecture < 70) expand_multiplies(body);
   resolve_merges(body);
   if (body.architecture >= 75) use_uniform_datapath(body);
+  arrange_loop_variables(body);
 }
 
 void select_for_debugging(Body& body) {
@@ -73,6 +75,7 @@ unsigned lower_function(LoweredKernel& kernel, std::uint32_t index, const Loweri
   const std::vector<Reg> registers = allocate_registers(body, homes);
   const unsigned peak = Liveness(body).peak_pressure();
   balance_pipes(body);
+  add_fillers(body);
   emit(body, registers, kernel);
   return peak;
 }

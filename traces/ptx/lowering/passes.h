@@ -30,9 +30,13 @@ void vectorize(Body& body);
 void find_divergence(Body& body);
 // Lets one lane do an integer atomic for the warp when all have the same address.
 void aggregate_atomics(Body& body);
+// For GPUs before Volta, which have no 32-bit multiplier.
+void expand_multiplies(Body& body);
 // Turns merges into writes that keep the old value in other lanes, or else into selects.
 void resolve_merges(Body& body);
 void use_uniform_datapath(Body& body);
+// Orders each loop variable's update after the reads of its old value, so that one register can hold both.
+void arrange_loop_variables(Body& body);
 // Loads the immediates and constants that an instruction has no field for.
 void legalize_operands(Body& body);
 // Adds the entry code, the convergence barriers, the tests around unrolled loops, and register saves.

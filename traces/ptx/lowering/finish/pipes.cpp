@@ -1,6 +1,7 @@
 #include "traces/ptx/lowering/finish/pipes.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpsim::ptx::lowering {
 namespace {
@@ -36,6 +37,28 @@ void pair_zeros(Block& block) {
 }
 
 }  // namespace
+
+void add_fillers(Body& body) {
+  constexpr int kGuardLoads = 3;
+  for (Block& block : body.blocks) {
+    std::vector<Instr*> code;
+    const auto add = [&](const Instr& place, std::string_view opcode) {
+      code.push_back(&body.create(place, Form::other, opcode, {}));
+      code.back()->kind = OpClass::nop;
+      code.back()->guard = {};
+    };
+    bool copying = false;
+    for (Instr* instr : block.code) {
+      if (instr->kind == OpClass::async_copy && !std::exchange(copying, true)) {
+        for (int load = 0; load < kGuardLoads; ++load) add(*instr, "LDS");
+      }
+      if (instr->opcode.starts_with("DMMA") && !code.empty() && code.back()->opcode == instr->opcode)
+        add(*instr, "NOP");
+      code.push_back(instr);
+    }
+    block.code = std::move(code);
+  }
+}
 
 void balance_pipes(Body& body) {
   if (body.architecture < 70) return;

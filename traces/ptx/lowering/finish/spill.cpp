@@ -113,12 +113,16 @@ std::uint32_t spill(Body& body, unsigned limit, std::uint32_t stack_offset) {
 }
 
 std::uint32_t save_registers(Body& body, std::uint32_t stack_offset) {
-  constexpr unsigned kLinkRegisters = 2;  // beside the one that the count of live values allows for
+  constexpr unsigned kLinkRegisters = 3;  // the return address and the convergence barrier
   const unsigned live = most_live_across_calls(body);
   if (live == 0) return 0;
   for (Node node = 0; node < body.blocks.size(); ++node) {
     std::vector<Instr*>& code = body.blocks[node].code;
-    const bool returns = !code.empty() && code.back()->form == Form::branch && stem_of(code.back()->opcode) == "RET";
+    if (code.empty()) continue;
+    const bool returns = code.back()->form == Form::branch && stem_of(code.back()->opcode) == "RET";
+    for (const char* opcode : {"IADD3", "BMOV.32"}) {  // move the stack pointer, and that barrier
+      if (node == 0 || returns) body.append(node, body.create(*code.back(), Form::other, opcode, {}));
+    }
     for (unsigned index = 0; index < live + kLinkRegisters; ++index) {
       if (node == 0) {
         Instr& store = stack_access(body, *code.front(), {kZero}, stack_offset + 4 * index);

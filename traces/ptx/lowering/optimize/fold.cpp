@@ -100,6 +100,8 @@ class Folder {
         for (std::size_t word = 0; word < (is_long ? 2U : 1U); ++word) in_[word].rebind(sum->sources[word]);
       }
     }
+    if (const Instr* sum = instr_.kind == OpClass::async_copy ? increment(in_[2]) : nullptr)
+      in_[2].rebind(sum->sources[0]);
     if (instr_.kind != OpClass::constant_load || !in_[0].is_immediate()) return {};
     Words constants;
     const std::uint32_t first = (in_[0].number + static_cast<std::uint32_t>(instr_.access.offset)) & ~3U;
@@ -194,8 +196,16 @@ class Folder {
     return fold_add_wide();
   }
 
+  // The shifter can take its count modulo 32.
+  Words fold_count() {
+    const Instr* mask = plain(in_[1], Form::logic);
+    if (mask != nullptr && mask->variant == (kFirstInput & kSecondInput) && mask->sources[1].is(31))
+      in_[1] = mask->sources[0];
+    return {};
+  }
+
   Words fold_shift_left() {
-    if (!in_[1].is_immediate()) return {};
+    if (!in_[1].is_immediate()) return fold_count();
     const Instr* inner = plain(in_[0], Form::shift_left);
     if (inner != nullptr && inner->sources[1].is_immediate()) {
       in_ = {inner->sources[0], immediate(std::min(in_[1].number, 32U) + std::min(inner->sources[1].number, 32U))};
@@ -206,7 +216,7 @@ class Folder {
   }
 
   Words fold_shift_right() {
-    if (!in_[1].is_immediate() || in_[1].number >= 32) return {};
+    if (!in_[1].is_immediate() || in_[1].number >= 32) return fold_count();
     const bool is_positive = instr_.variant == 0 || zeros(in_[0]) >> 31 != 0;
     if (is_positive && ~zeros(in_[0]) >> in_[1].number == 0) return {kZero};
     if (in_[0].is_immediate()) {

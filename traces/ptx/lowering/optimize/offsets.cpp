@@ -23,7 +23,8 @@ std::vector<bool> find_other_uses(const Body& body) {
   };
   for (const Block& block : body.blocks) {
     for (const Instr* instr : block.code) {
-      if (!is_linear(*instr)) mark(*instr, instr->access.bytes != 0 ? instr->operand_words(0) : 0);
+      if (!is_linear(*instr) && instr->kind != OpClass::async_copy)
+        mark(*instr, instr->access.bytes != 0 ? instr->operand_words(0) : 0);
     }
   }
   for (auto node = body.order.rbegin(); node != body.order.rend(); ++node) {
@@ -67,18 +68,24 @@ class Mover {
     if (sum == nullptr || sum->flag != kNoValue || sum->sources.size() != 2 * words || in[first].negated) return 0;
     if (in[first].bare() != sum->result(0) || in[first + words - 1].number != sum->results.back()) return 0;
     const Words& terms = sum->sources;
-    if (!terms[words].is_immediate() || !terms.back().is_immediate() || terms[0].negated || terms[words].negated) return 0;
+    if (!terms[words].is_immediate() || !terms.back().is_immediate() || terms[0].negated || terms[words].negated)
+      return 0;
     for (std::size_t word = 0; word < words; ++word) in[first + word].rebind(terms[word]);
     return (words == 2 ? std::uint64_t{terms[3].number} << 32 : 0) | terms[words].number;
   }
 
   std::uint64_t take_literals(Form form, Words& in) const {
     switch (form) {
-      case Form::add: return in.size() != 2 || in[1].is_immediate() ? 0 : take_literal(in, 0, 1) + take_literal(in, 1, 1);
-      case Form::add_wide: return in[2].is_immediate() ? 0 : take_literal(in, 0, 2) + take_literal(in, 2, 2);
-      case Form::multiply: return take_literal(in, 2, 1) + (in[1].is_immediate() ? take_literal(in, 0, 1) * in[1].number : 0);
-      case Form::multiply_wide: return take_literal(in, 2, 2);
-      default: return in.back().is_immediate() ? take_literal(in, 0, in.size() - 1) << in.back().number % 64 : 0;
+      case Form::add:
+        return in.size() != 2 || in[1].is_immediate() ? 0 : take_literal(in, 0, 1) + take_literal(in, 1, 1);
+      case Form::add_wide:
+        return in[2].is_immediate() ? 0 : take_literal(in, 0, 2) + take_literal(in, 2, 2);
+      case Form::multiply:
+        return take_literal(in, 2, 1) + (in[1].is_immediate() ? take_literal(in, 0, 1) * in[1].number : 0);
+      case Form::multiply_wide:
+        return take_literal(in, 2, 2);
+      default:
+        return in.back().is_immediate() ? take_literal(in, 0, in.size() - 1) << in.back().number % 64 : 0;
     }
   }
 

@@ -12,9 +12,7 @@ void select_call(Selector& s) {
   Words arguments;
   for (const Operand& argument : s.operand(2).elements) {
     for (const auto& [index, word] : s.passed(argument.name)) {
-      if (s.body().values[word.number].definition->block == s.body().values.back().definition->block) {
-        arguments.push_back(word);
-      }
+      arguments.push_back(s.emit(Effect::lanes, "MOV", {word}, 1).result());
     }
     s.passed(argument.name).clear();
   }

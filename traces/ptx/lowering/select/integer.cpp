@@ -27,13 +27,26 @@ void add_with_carry(Selector& s, const Words& x, const Words& y) {
   s.result(sum);
 }
 
+// A 64-bit product is a wide multiply and an add of the cross terms. The first can take an addend for nothing.
+Words add_wide_or_fuse(Selector& s, const Words& x, const Words& y) {
+  for (const auto& [product, addend] : {std::pair(x, y), std::pair(y, x)}) {
+    const Instr* low = s.body().defined_as(product[0], Form::multiply_wide);
+    const Instr* high = s.body().defined_as(product[1], Form::add);
+    if (low == nullptr || high == nullptr || product[0] != low->result(0) || addend[0].negated) continue;
+    if (high->sources[0] != low->result(1) || !low->sources[2].is(0) || !low->sources[3].is(0)) continue;
+    const Words sum = s.multiply_wide(low->sources[0], low->sources[1], addend, false);
+    return {sum[0], s.add(sum[1], high->sources[1])};
+  }
+  return s.add_wide(x, y);
+}
+
 void finish_sum(Selector& s, const Words& x, const Words& y) {
   if (s.has("cc") || s.in().opcode.ends_with('c')) {
     add_with_carry(s, x, y);
   } else if (s.has("sat")) {
     s.result(s.expand("IADD3 r a b; PLOP3.LUT P a b r; PLOP3.LUT Q a b r; SEL r r # P; SEL r r # Q", {x, y}));
   } else {
-    s.result(x.size() == 2 && y.size() == 2 ? s.add_wide(x, y) : Words{s.add(x.front(), y.front())});
+    s.result(x.size() == 2 && y.size() == 2 ? add_wide_or_fuse(s, x, y) : Words{s.add(x.front(), y.front())});
   }
 }
 

@@ -85,7 +85,8 @@ void Selector::select_block(Node block) {
   }
   conditions_.assign(slots.size(), {});
   for (std::uint16_t slot = 0; slot < slots.size(); ++slot) {
-    if (slot > 0 && is_cut_before(body(), slots[slot]) && !is_cut_after(body(), slots[slot - 1U])) end_part(code().size(), false);
+    if (slot > 0 && is_cut_before(body(), slots[slot]) && !is_cut_after(body(), slots[slot - 1U]))
+      end_part(code().size(), false);
     const std::size_t first = code().size();
     select_slot(block, slot);
     if (is_cut_after(body(), slots[slot])) end_part(first, true);
@@ -166,6 +167,7 @@ void Selector::close_block(Node node) {
     sources = expand("SHF.L.U32 t a #; LDC t t; SHF.R.S32.HI r t #", {words(0, Type::b32)});
   } else if (in().opcode == "ret" && !body().function->is_kernel) {
     opcode = "RET.REL.NODEC";
+    sources = {emit(Effect::lanes, "MOV", {}, 1).result(), emit(Effect::lanes, "MOV", {}, 1).result()};  // where to
     for (const Variable& variable : body().function->results) {
       for (const auto& [index, source] : passed(variable.name)) {
         if (source.is_value() && body().dominates(body().values[source.number].definition->block, node)) {

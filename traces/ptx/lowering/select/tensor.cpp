@@ -179,7 +179,9 @@ void select_group_product(Selector& s) {
   const bool a_in_registers = s.operand(1).kind == Operand::Kind::vector;
   Words sources = a_in_registers ? joined(fragment(s, 1)) : Words{};
   for (std::size_t descriptor = a_in_registers ? 2 : 1; descriptor <= 2; ++descriptor) {
-    for (const Source& word : s.words(descriptor, Type::b64)) sources.push_back(s.op("R2UR", {word}));
+    for (const Source& word : s.words(descriptor, Type::b64)) {
+      sources.push_back(s.emit(Effect::lanes, "R2UR", {word}, 1).result());  // they must lie side by side, each time
+    }
   }
   const Words sums = s.words(0, Type::b32);
   const std::string opcode = std::string(is_float(s.type()) ? "HGMMA.64x" : "IGMMA.64x") + std::to_string(shape.n) +

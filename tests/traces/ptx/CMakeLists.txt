@@ -1,0 +1,1 @@
+warpsim_tests(ptx_tests warpsim_program_support)
