@@ -5,8 +5,10 @@
 namespace warpsim::exec {
 namespace {
 
-constexpr s32 kWeightOne = 256;            // filter weights have 8 bits of fraction
-constexpr double kNormalizedOne = 0x1p21;  // and normalized coordinates 21
+// The unit works in fixed point, with this many bits of fraction.
+constexpr unsigned kCoordinateBits = 21;
+constexpr unsigned kWeightBits = 8;
+constexpr s32 kWeightOne = 1 << kWeightBits;
 constexpr unsigned kCubeFaces = 6;
 
 s64 modulo(s64 value, s64 period) { return (value % period + period) % period; }
@@ -26,21 +28,23 @@ SamplePoint on_cube(std::array<float, 3> direction, u32 layer) {
           .on_cube_face = true};
 }
 
-double Sampler::in_texels(const SamplePoint& point, unsigned axis) const {
-  constexpr double kFar = 0x1p40;  // keeps every index in range of its type
+s64 Sampler::in_texels(const SamplePoint& point, unsigned axis) const {
+  constexpr float kFar = 0x1p30F;
+  const float given = point.coordinates[axis];
+  const float scaled = (std::isnan(given) ? 0 : std::clamp(given, -kFar, kFar)) * (1 << kCoordinateBits);
+  const auto truncated = static_cast<s64>(scaled);
+  const auto fixed = static_cast<u64>(static_cast<float>(truncated) > scaled ? truncated - 1 : truncated);
   const bool normalized = texture_.normalized_coordinates != 0 || point.on_cube_face;
-  const double given = point.coordinates[axis];
-  const double position =
-      normalized ? std::floor(given * kNormalizedOne) / kNormalizedOne * texture_.size[axis] : given;
-  return std::isnan(position) ? 0 : std::clamp(position, -kFar, kFar);
+  return static_cast<s64>(normalized ? fixed * texture_.size[axis] : fixed);
 }
 
 Sampler::Footprint Sampler::footprint(const SamplePoint& point) const {
   Footprint result;
   for (unsigned axis = 0; axis < point.dimensions; ++axis) {
-    const auto fixed = static_cast<s64>(std::floor((in_texels(point, axis) - 0.5) * kWeightOne + 0.5));
-    result.weight[axis] = static_cast<s32>(modulo(fixed, kWeightOne));
-    result.first[axis] = (fixed - result.weight[axis]) / kWeightOne;
+    const s64 nearest = ((in_texels(point, axis) >> (kCoordinateBits - kWeightBits - 1)) + 1) >> 1;
+    const s64 past_centre = nearest - kWeightOne / 2;
+    result.weight[axis] = static_cast<s32>(past_centre & (kWeightOne - 1));
+    result.first[axis] = past_centre >> kWeightBits;
   }
   return result;
 }
@@ -58,8 +62,8 @@ std::optional<s64> Sampler::placed(s64 index, unsigned axis, const SamplePoint& 
 
 u32 Sampler::converted(u64 bits) const {
   const unsigned width = texture_.channel_bits;
-  if (texture_.kind == ChannelKind::floating)
-    return width == 16 ? raw(widen<Half>(static_cast<u32>(bits))) : static_cast<u32>(bits);
+  if (width == 32) return static_cast<u32>(bits);
+  if (texture_.kind == ChannelKind::floating) return raw(widen<Half>(static_cast<u32>(bits)));
   const bool is_signed = texture_.kind == ChannelKind::signed_integer;
   const s64 value = field(bits, 0, width, is_signed);
   if (texture_.normalized_read == 0) return static_cast<u32>(value);
@@ -93,7 +97,7 @@ Channels Sampler::texel(Index index, const SamplePoint& point) {
   return channels;
 }
 
-Channels Sampler::fetch(std::array<s32, 3> index, const SamplePoint& point) {
+[[gnu::flatten]] Channels Sampler::fetch(std::array<s32, 3> index, const SamplePoint& point) {
   return texel({index[0], index[1], index[2]}, point);
 }
 
@@ -138,7 +142,7 @@ float Sampler::rounded(double value) const {
   return static_cast<float>(std::floor(value + 0.5) / levels());
 }
 
-Channels Sampler::sample(const SamplePoint& point) {
+[[gnu::flatten]] Channels Sampler::sample(const SamplePoint& point) {
   if (texture_.linear_filter != 0 && texture_.is_buffer == 0) {
     // The unit samples a 1D array as a 2D one at y = 0, which is half in the border if there is one.
     SamplePoint flat = point;
@@ -146,8 +150,7 @@ Channels Sampler::sample(const SamplePoint& point) {
     return blend(flat);
   }
   Index index{};
-  for (unsigned axis = 0; axis < point.dimensions; ++axis)
-    index[axis] = static_cast<s64>(std::floor(in_texels(point, axis)));
+  for (unsigned axis = 0; axis < point.dimensions; ++axis) index[axis] = in_texels(point, axis) >> kCoordinateBits;
   return texel(index, point);
 }
 

@@ -42,7 +42,7 @@ class Sampler {
     std::array<s32, 3> weight{};
   };
 
-  [[nodiscard]] double in_texels(const SamplePoint& point, unsigned axis) const;
+  [[nodiscard]] s64 in_texels(const SamplePoint& point, unsigned axis) const;  // in fixed point
   [[nodiscard]] Footprint footprint(const SamplePoint& point) const;
   [[nodiscard]] std::optional<s64> placed(s64 index, unsigned axis, const SamplePoint& point) const;
   Channels texel(Index index, const SamplePoint& point);
