@@ -57,7 +57,7 @@ INSTANTIATE_TEST_SUITE_P(Programs, Conformance,
                          [](const auto& program) { return program.param; });
 
 TEST(InstructionList, ThePageIsWhatTheTableGives) {
-  EXPECT_EQ(run_warpsim({"instructions"}).out, read_text("docs/instructions.md")) << "run: build/warpsim instructions > docs/instructions.md";
+  EXPECT_EQ(run_warpsim({"instructions"}).out, read_text("docs/instructions.md")) << "run tools/make-reference";
 }
 
 class Builds : public CudaProgram {};

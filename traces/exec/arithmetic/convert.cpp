@@ -89,11 +89,11 @@ To float_to_integer(Bits bits, Mode mode) {
   const auto whole = round_to_whole(value_of<Format>(flush_if<Format>(mode, bits)), rounding_of(mode));
   using Real = std::remove_const_t<decltype(whole)>;
   using Limits = std::numeric_limits<To>;
-  constexpr Real kPastHighest = static_cast<Real>(Limits::max() / 2 + 1) * 2;
+  constexpr Real kPastHighest = static_cast<Real>((Limits::max() >> 1) + 1) * 2;
   constexpr auto kLowest = static_cast<Real>(Limits::min());
   constexpr auto kOfNan = static_cast<To>(Format::kWidth == 64 || sizeof(To) == 8 ? u64{1} << (kBits<To> - 1) : 0);
   const auto inside = static_cast<To>(choose(whole > kLowest, choose(whole < kPastHighest, whole, Real{0}), kLowest));
-  return choose(whole != whole, kOfNan, choose(whole >= kPastHighest, Limits::max(), inside));
+  return choose(std::isnan(whole), kOfNan, choose(whole >= kPastHighest, Limits::max(), inside));
 }
 
 Operation decode_float_to_integer(Decoder& decoder, Type to, Type from) {

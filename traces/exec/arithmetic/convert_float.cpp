@@ -49,7 +49,7 @@ template <bool kTiesAway>
 u32 to_tf32(float value, Mode mode) {
   constexpr unsigned kUnused = Single::kFraction - Tf32::kFraction;
   const u32 away = choose(std::isfinite(value), raw(value) + (1U << (kUnused - 1)), raw(value)) >> kUnused;
-  const u32 toward_zero = choose(value != value, Tf32::kNan, raw(value) >> kUnused);
+  const u32 toward_zero = choose(std::isnan(value), Tf32::kNan, raw(value) >> kUnused);
   const u32 rounded = kTiesAway ? away : rounding_of(mode) == Rounding::zero ? toward_zero : narrow<Tf32>(value);
   // With .rna, the machine's .satfinite steps down from a NaN as it does from infinity.
   const u32 step = kTiesAway ? mode.bits / kFinite & u32{is_nan<Tf32>(rounded)} : 0;

@@ -158,7 +158,7 @@ constexpr Bits relu(Bits bits) {
 }
 
 // Hosts differ in which NaN they give, so every arithmetic result passes through here. In f32 the GPU has one NaN. In
-// f64 it passes on the payload of an operand.
+// f64 it passes on the payload of an operand. NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself
 template <typename Real, typename... Operands>
 constexpr Real canonical(Real result, Operands... operands) {
   if constexpr (std::is_same_v<Real, float>) {
@@ -168,6 +168,6 @@ constexpr Real canonical(Real result, Operands... operands) {
     ((nan = choose(operands != operands, raw(operands), nan)), ...);
     return choose(result != result, std::bit_cast<double>(nan | Double::kInfinity | Double::kMinNormal / 2), result);
   }
-}
+}  // NOLINTEND(misc-redundant-expression)
 
 }  // namespace warpsim::exec

@@ -104,7 +104,7 @@ u64 upper_word_only(u64 a) {
   constexpr u64 kUpper = 0xffffffff00000000;
   const Mode mode{kFlush};
   const double result = Rule::of(std::bit_cast<double>(flush_if<Double>(mode, a & kUpper)));
-  return choose(result != result, Double::kNan, flush_if<Double>(mode, raw(result))) & kUpper;
+  return choose(std::isnan(result), Double::kNan, flush_if<Double>(mode, raw(result))) & kUpper;
 }
 
 struct Rsqrt {

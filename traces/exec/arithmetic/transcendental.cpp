@@ -41,7 +41,7 @@ float ex2(float x) {
   const auto exponent = static_cast<s32>(whole);
   const float result =
       series<8, exp2_term>(bounded - whole) * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
-  return choose(x != x, kNan, result);
+  return choose(std::isnan(x), kNan, result);
 }
 
 // x = m * 2^e with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
