@@ -36,7 +36,7 @@ Target latency(std::string_view key, std::string_view section, std::string_view 
 }
 
 Target load_latency(std::string_view key, std::string_view section) {
-  return {key, section, reading(key), Response::offset, 0.002, 1};
+  return {key, section, reading(key), Response::offset, 0.004, 1};
 }
 
 Target lanes(std::string_view key, std::string_view stream) {
