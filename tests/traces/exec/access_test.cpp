@@ -116,6 +116,13 @@ TEST(Load, SeesInitialisedVariablesAndPointersToThem) {
             Words{6});
 }
 
+TEST(Load, TheDriversSharedMemoryIsApartFromTheKernels) {
+  EXPECT_EQ(run_both({R"(.shared .b32 own; st.shared.u32 [own], 1; mov.u32 %r0, %reserved_smem_offset_1;
+    st.shared.u32 [%r0], 2; st.shared.u32 [%r0+1020], 2; ld.shared.u32 %r1, [own]; st.global.u32 [%out], %r1;)",
+                      1}),
+            Words{1});
+}
+
 TEST(Window, OtherDomainsSeeAStoreOnlyAfterTheCommit) {
   const TestKernel kernel{
       "ld.global.u32 %r0, [%out]; add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0; st.global.u32 [%mine+4], %r0;", 1, 2,

@@ -168,6 +168,33 @@ TEST(Progress, ASpinOnAFlagThatNobodySetsIsReported) {
               AllOf(HasSubstr("block (0,0,0), warp 0 (and 5 more)"), HasSubstr("ld.volatile.global.u32")));
 }
 
+TEST(Progress, CountingItsTurnsDoesNotHideASpinUnlessTheCountCanEndIt) {
+  const auto counting = [](const std::string& exit) {
+    return TestKernel{R"(mov.u32 %r1, 0;
+      WAIT: ld.volatile.global.u32 %r0, [%out]; add.u32 %r1, %r1, 1; setp.eq.u32 %p0, %r0, 0;)" +
+                          exit + "@%p0 bra WAIT; st.global.u32 [%out], %r1;",
+                      1};
+  };
+  EXPECT_THAT(fault_of(counting(""), FaultKind::deadlock), HasSubstr("endless spin"));
+  EXPECT_EQ(run_both(counting("setp.lt.and.u32 %p0, %r1, 5000, %p0;")), Words{5000});
+}
+
+TEST(Progress, AnInnerLoopThatAdvancesTheOuterOneIsNoSpin) {
+  EXPECT_EQ(run_both({R"(mov.u32 %r1, 0;
+    OUTER: mov.u32 %r0, 0;
+    INNER: add.u32 %r1, %r1, 1; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 64; @%p0 bra INNER;
+    setp.lt.u32 %p0, %r1, 128000; @%p0 bra OUTER; st.global.u32 [%out], %r1;)",
+                      1}),
+            Words{128000});
+}
+
+TEST(Progress, AllWarpsOfABlockReachTheirFirstLoopBeforeAnyEntersIt) {
+  EXPECT_EQ(run_both({R"(ld.global.u32 %r0, [%out]; mov.u32 %r1, 0;
+    L: add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 3; @%p0 bra L;)",
+                      128})[0],
+            3U);
+}
+
 TEST(Progress, ALoopThatChangesNothingIsReported) {
   EXPECT_THAT(fault_of({"L: st.global.u32 [%mine], 1; bar.sync 0; bra L;", 64}, FaultKind::deadlock),
               HasSubstr("endless spin"));

@@ -65,7 +65,21 @@ void FunctionScope::leave(Exit exit, std::uint32_t target, Slot selector) {
 void FunctionScope::decode(const std::array<Slot, kWidthCount>& first_rows) {
   first_rows_ = first_rows;
   const SegmentRange range = segments_of(kernel_.program, index_);
-  for (segment_ = range.first; segment_ < range.end; ++segment_) decode_segment();
+  const IdleRegisters idle(kernel_.program, index_);
+  for (segment_ = range.first; segment_ < range.end; ++segment_) {
+    decode_segment();
+    if (stretch().exit == Exit::branch && branches_back(kernel_.program, segment_)) close_loop(idle);
+  }
+}
+
+void FunctionScope::close_loop(const IdleRegisters& idle) {
+  KernelCode& code = kernel_.code;
+  code.stretches[stretch().target].starts_loop = true;
+  stretch().loop = static_cast<std::uint32_t>(code.loop_states.size());
+  std::vector<Row>& state = code.loop_states.emplace_back();
+  for (const std::uint32_t reg : live_after_segment()) {
+    if (!idle.contains(segment().first, reg)) state.push_back(row_of(reg));
+  }
 }
 
 void FunctionScope::decode_segment() {

@@ -8,6 +8,7 @@
 
 #include "traces/exec/decode/kernel_code.h"
 #include "traces/exec/decode/liveness.h"
+#include "traces/exec/decode/loops.h"
 #include "traces/exec/decode/row_pool.h"
 #include "traces/exec/decode/variable_layout.h"
 
@@ -52,6 +53,7 @@ class FunctionScope {
   void find_fixed_values();
   [[nodiscard]] bool only_sets_fixed_values(const ptx::Instruction& instruction) const;
   void decode_segment();
+  void close_loop(const IdleRegisters& idle);
   void decode_instruction(const ptx::Instruction& instruction);
   void emit(Operation operation, unsigned records);
   void continue_in_new_stretch();

@@ -68,11 +68,13 @@ struct Stretch {
   std::uint32_t meeting = kNoStretch;  // where lanes that gathered here can go on as one
   std::uint32_t instructions = 0;      // of the whole segment, on its first stretch
   std::uint32_t place = 0;             // of the last instruction
+  std::uint32_t loop = kNoStretch;     // if it branches back, an index into KernelCode::loop_states
   Slot condition = kTrue;              // the lanes that take the exit
   Slot selector;                       // the index of brx.idx, or the pointer of an indirect call
   Exit exit = Exit::next;
   Gather gather = Gather::none;
   bool starts_segment = false;
+  bool starts_loop = false;
   bool timed = false;
 };
 
@@ -116,6 +118,7 @@ struct KernelCode {
   std::vector<FunctionCode> functions;  // as in the program
   std::map<Address, const FunctionCode*> functions_by_address;
   std::vector<CallSite> calls;
+  std::vector<std::vector<Row>> loop_states;  // the registers on which the rest of a loop depends
 
   std::vector<std::byte> constants;
   std::vector<ParameterRow> parameter_rows;

@@ -6,6 +6,8 @@
 #include <queue>
 #include <utility>
 
+#include "traces/exec/decode/loops.h"
+
 namespace warpsim::exec {
 namespace {
 
@@ -47,7 +49,7 @@ class Liveness {
       for (const std::uint32_t before : predecessors_[segment]) {
         if (std::exchange(marks_[before].live_out, reg) == reg) continue;
         interval.cover(at(before).end - 1);
-        if (calls_or_awaits(at(before))) packing.live_after[range_.first + before].push_back(reg);
+        if (is_asked_about(before)) packing.live_after[range_.first + before].push_back(reg);
         if (marks_[before].killed != reg) live_in.push_back(before);
       }
     }
@@ -63,8 +65,9 @@ class Liveness {
     return program_.segments[range_.first + segment];
   }
 
-  [[nodiscard]] bool calls_or_awaits(const ptx::Segment& segment) const {
-    return segment.awaits || function_.instructions[segment.end - 1].opcode == "call";
+  [[nodiscard]] bool is_asked_about(std::uint32_t segment) const {
+    return at(segment).awaits || function_.instructions[at(segment).end - 1].opcode == "call" ||
+           branches_back(program_, range_.first + segment);
   }
 
   void scan(std::uint32_t segment) {

@@ -13,7 +13,7 @@ namespace warpsim::exec {
 struct RegisterPacking {
   std::vector<std::uint32_t> row;                 // of each register, among the rows of its width
   std::array<std::uint32_t, kWidthCount> rows{};  // how many there are of each width
-  // The registers that are live at the end of each segment that calls or awaits.
+  // The registers that are live at the end of each segment that calls, awaits or branches back.
   std::map<std::uint32_t, std::vector<std::uint32_t>> live_after;
 };
 

@@ -117,10 +117,40 @@ void update_lane(WarpRunner& warp, const Operation& op, unsigned lane, std::byte
   if (logged && returns) warp.await_commit();
 }
 
+// The same for the usual case, one word in each lane, with all that the lanes share looked up once.
+template <typename Word>
+void update_words(WarpRunner& warp, const Operation& op, LaneMask lanes, const LandedLanes& landed) {
+  const auto& atomic = op.kept<Atomic>();
+  const bool global = landed.space == Space::global;
+  const bool logged = global && warp.stream != nullptr;
+  const Update::Combine combine = global ? atomic.in_global : atomic.in_shared;
+  const Word* a = warp.row<Word>(op.slots[0]);
+  const Word* b = warp.row<Word>(atomic.replacement);
+  Word* results = (logged ? atomic.awaited : !atomic.results.empty()) ? warp.row<Word>(atomic.results[0]) : nullptr;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const unsigned lane = lowest_bit(lanes);
+    std::byte* const cell = landed.host + landed.offsets[lane];
+    if (logged) {
+      auto* result = reinterpret_cast<std::byte*>(results == nullptr ? nullptr : results + lane);
+      warp.domain->log.update({cell, combine, a[lane], b[lane], result, sizeof(Word), atomic.hidden});
+      continue;
+    }
+    const auto old = load_as<Word>(cell);
+    const auto value = static_cast<Word>(combine(old, a[lane], b[lane]));
+    std::memcpy(cell, &value, sizeof value);
+    if (results != nullptr) results[lane] = old;
+  }
+  if (logged && results != nullptr) warp.await_commit();
+}
+
 void update_memory(Warp& warp, const Operation& op, LaneMask lanes) {
   WarpRunner& runner = runner_of(warp);
   const AccessForm form = AccessForm::of(op);
   if (LandedLanes landed; land_lanes(warp, form, address_operand(op), lanes, landed)) {
+    if (form.count == 1 && form.element_bytes >= 4 && !runner.execution().watching) {
+      return (form.element_bytes == 4 ? update_words<std::uint32_t> : update_words<std::uint64_t>)(runner, op, lanes,
+                                                                                                   landed);
+    }
     for_each_bit(lanes, [&](unsigned lane) {
       update_lane(runner, op, lane, landed.host + landed.offsets[lane], landed.space == Space::global);
     });

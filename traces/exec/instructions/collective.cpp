@@ -35,17 +35,6 @@ void for_each_member(Warp& warp, const Operation& op, LaneMask lanes, Compute&& 
   warp.set_predicate(op.slots[kPredicateResultSlot], holds, lanes);
 }
 
-enum class Vote : std::uint8_t { all, any, uniform, ballot };
-
-void vote(Warp& warp, const Operation& op, LaneMask lanes) {
-  const LaneMask votes = warp.predicate(op.slots[kValueSlot]);
-  const auto kind = static_cast<Vote>(op.offset);
-  for_each_member(warp, op, lanes, [&](unsigned, LaneMask group) {
-    const LaneMask yes = votes & group;
-    return Outcome{yes, kind == Vote::any ? yes != 0 : yes == group || (kind == Vote::uniform && yes == 0)};
-  });
-}
-
 template <typename T, bool kAll>
 void match(Warp& warp, const Operation& op, LaneMask lanes) {
   const T* values = warp.row<T>(op.slots[kValueSlot]);
@@ -128,8 +117,8 @@ Operation decode_shuffle(Decoder& decoder) {
 Operation decode_vote(Decoder& decoder) {
   const std::optional<unsigned> kind = decoder.take_one_of({"all", "any", "uni", "ballot"});
   if (!kind) decoder.refuse("it names no mode");
-  Operation op = collective(decoder, vote, decoder.source(1, Type::pred), Type::pred, 2);
-  op.offset = *kind;
+  Operation op =
+      collective(decoder, vote_handler(static_cast<Vote>(*kind)), decoder.source(1, Type::pred), Type::pred, 2);
   if (static_cast<Vote>(*kind) == Vote::ballot) return with_results(decoder, op);
   op.slots[kPredicateResultSlot] = decoder.result(0, Type::pred);
   return op;

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "traces/exec/instructions/collective.h"
-#include "traces/exec/warp.h"
+#include "traces/exec/simt/warp_runner.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "traces/exec/instructions/row_moves.cpp"
@@ -74,7 +74,34 @@ void shuffle(Warp& warp, const Operation& op, LaneMask lanes) {
   warp.set_predicate(op.slots[kPredicateResultSlot], in_range, lanes);
 }
 
+template <Vote kKind>
+void vote(Warp& warp, const Operation& op, LaneMask lanes) {
+  const LaneMask present = lanes | runner_of(warp).partners;
+  const LaneMask votes = warp.predicate(op.slots[kValueSlot]);
+  const LaneMask* members = warp.row<LaneMask>(op.slots[kMembersSlot]);
+  Lanes<LaneMask> ballots;
+  LaneMask some_yes = 0;
+  LaneMask some_no = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const LaneMask group = members[lane] & present;
+    ballots[lane] = group & votes;
+    some_yes |= LaneMask{(group & votes) != 0} << lane;
+    some_no |= LaneMask{(group & ~votes) != 0} << lane;
+  }
+  if constexpr (kKind == Vote::ballot) {
+    store_lanes(warp.row<LaneMask>(op.slots[kResultSlot]), ballots, lanes);
+  } else {
+    const LaneMask unanimous = kKind == Vote::all ? ~some_no : ~(some_yes & some_no);
+    warp.set_predicate(op.slots[kPredicateResultSlot], kKind == Vote::any ? some_yes : unanimous, lanes);
+  }
+}
+
 }  // namespace
+
+Handler pick_vote(Vote kind) {
+  constexpr std::array<Handler, 4> kHandlers{vote<Vote::all>, vote<Vote::any>, vote<Vote::uniform>, vote<Vote::ballot>};
+  return kHandlers[static_cast<unsigned>(kind)];
+}
 
 Handler pick_move(Width to, Width from, bool is_signed) {
   if (to == Width::narrow)
@@ -97,10 +124,12 @@ namespace warpsim::exec {
 
 HWY_EXPORT(pick_move);
 HWY_EXPORT(pick_shuffle);
+HWY_EXPORT(pick_vote);
 
 Handler move_handler(Width to, Width from, bool is_signed) {
   return HWY_DYNAMIC_DISPATCH(pick_move)(to, from, is_signed);
 }
+Handler vote_handler(Vote kind) { return HWY_DYNAMIC_DISPATCH(pick_vote)(kind); }
 Handler shuffle_handler(ShuffleMode mode) { return HWY_DYNAMIC_DISPATCH(pick_shuffle)(mode); }
 
 }  // namespace warpsim::exec

@@ -1,4 +1,4 @@
-// Copies and permutations of whole rows, in the host's best vector instructions.
+// Copies, shuffles and votes over whole rows, in the host's best vector instructions.
 #pragma once
 
 #include "traces/exec/decode/kernel_code.h"
@@ -11,5 +11,8 @@ Handler move_handler(Width to, Width from, bool is_signed);
 
 enum class ShuffleMode : std::uint8_t { up, down, butterfly, index };
 Handler shuffle_handler(ShuffleMode mode);
+
+enum class Vote : std::uint8_t { all, any, uniform, ballot };
+Handler vote_handler(Vote kind);
 
 }  // namespace warpsim::exec

@@ -75,11 +75,6 @@ bool Update::apply() const {
   return load_bytes(cell, bytes) != old;
 }
 
-void WriteLog::Range::cover(std::uintptr_t start, std::size_t bytes) {
-  first = std::min(first, start);
-  end = std::max(end, start + bytes);
-}
-
 std::uint32_t& WriteLog::bucket(std::uintptr_t line) {
   const std::size_t mask = buckets_.size() - 1;
   std::size_t index = (line * 0x9e3779b97f4a7c15U) >> 40 & mask;
@@ -135,11 +130,6 @@ void WriteLog::write_in_line(std::byte* to, const std::byte* from, std::size_t b
   include(line.visible, written);
   include(line.stored, written);
   copy_bytes(&line.data[offset], from, bytes);
-}
-
-void WriteLog::update(const Update& update) {
-  updates_.push_back(update);
-  updated_.cover(number(update.cell), update.bytes);
 }
 
 void WriteLog::show_updates() {

@@ -2,11 +2,14 @@
 // domain itself sees them. Everything is keyed by host address, which needs no further translation.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <vector>
+
+#include "traces/exec/memory/append.h"
 
 namespace warpsim::exec {
 
@@ -30,7 +33,10 @@ class WriteLog {
   static constexpr std::uintptr_t kLineBytes = 128;
 
   void write(std::byte* to, const std::byte* from, std::size_t bytes);
-  void update(const Update& update);
+  void update(const Update& update) {
+    append(updates_, update);
+    updated_.cover(reinterpret_cast<std::uintptr_t>(update.cell), update.bytes);
+  }
   void read(std::byte* to, const std::byte* from, std::size_t bytes);
 
   // Both are false only if memory itself holds what the domain should see in the range. The second looks closer.
@@ -66,7 +72,10 @@ class WriteLog {
     [[nodiscard]] bool overlaps(std::uintptr_t start, std::size_t bytes) const {
       return start < end && first < start + bytes;
     }
-    void cover(std::uintptr_t start, std::size_t bytes);
+    void cover(std::uintptr_t start, std::size_t bytes) {
+      first = std::min(first, start);
+      end = std::max(end, start + bytes);
+    }
   };
 
   [[nodiscard]] bool has_lines_in(std::uintptr_t start, std::size_t bytes);

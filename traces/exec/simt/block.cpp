@@ -24,10 +24,10 @@ void Block::start(std::uint32_t sm) {
   ready_ = kAllLanes >> (kWarpSize - live_warps_);
   parked_ = 0;
 
-  const auto shared_bytes = round_up<std::size_t>(shape.shared_bytes(), AlignedBytes::kAlignment);
+  const auto shared_bytes = round_up<std::size_t>(execution.shared_bytes, AlignedBytes::kAlignment);
   const std::size_t warp_bytes = execution.code.register_bytes + std::size_t{execution.stack_stride} * kWarpSize;
   storage_ = AlignedBytes(shared_bytes + warp_bytes * warps.size());
-  shared_ = {storage_.data(), shape.shared_bytes()};
+  shared_ = {storage_.data(), execution.shared_bytes};
   for (unsigned warp = 0; warp < warps.size(); ++warp) {
     std::byte* const registers = storage_.data() + shared_bytes + warp * warp_bytes;
     warps[warp].start(*this, warp, registers, registers + execution.code.register_bytes);
@@ -39,6 +39,7 @@ bool Block::run_ready_warps() {
   for_each_bit(std::exchange(ready_, 0), [&](unsigned index) {
     WarpRunner& warp = warps[index];
     warp.run();
+    if (warp.status == Status::aside) wake(index);
     if (warp.status == Status::parked) parked_ |= 1U << index;
     if (warp.status == Status::finished) finish(warp);
   });

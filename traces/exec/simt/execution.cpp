@@ -40,6 +40,7 @@ Execution::Execution(Launch request, bool is_timed)
   launch.shape.local_bytes = kernel->local_bytes;
   check_shape();
   size_stack();
+  shared_bytes = shared_bytes_with_reserve(*this);
   const Symbol& bank = launch.module->constant_bank();
   constant_bank = {memory.host_pointer(bank.address, bank.bytes), 0, static_cast<std::uint32_t>(bank.bytes),
                    Space::constant};

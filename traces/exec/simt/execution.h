@@ -44,6 +44,7 @@ class Execution {
   AlignedBytes constants;
   std::array<std::vector<std::uint32_t>, 3> thread_ids;  // by axis, then by thread, to the end of the last warp
   Reach constant_bank, parameters;
+  std::uint32_t shared_bytes = 0;  // of each block, with the driver's part if the kernel uses that
   std::uint32_t stack_bytes = 0;   // of each thread
   std::uint32_t stack_stride = 0;  // on the host
   Address grid_workspace = 0;      // where a cooperative launch keeps its barrier

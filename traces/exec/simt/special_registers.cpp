@@ -13,6 +13,7 @@ using Value = std::uint64_t;
 using enum SpecialScope;
 
 constexpr Value kMaxWarpsPerSm = 64;
+constexpr std::uint32_t kReservedSharedBytes = 1024;
 
 Value along(Context at, const Dim3& size) { return std::array{size.x, size.y, size.z}[at.axis]; }
 const LaunchShape& shape(Context at) { return at.execution.shape(); }
@@ -30,6 +31,8 @@ Value cycles(Context at) { return at.warp->read_clock(); }
 Value nanoseconds(Context at) {
   return static_cast<Value>(static_cast<double>(cycles(at)) * 1000 / at.execution.machine.clock_mhz);
 }
+Value reserve_start(Context at) { return at.execution.shared_bytes - kReservedSharedBytes; }
+Value reserve_end(Context at) { return at.execution.shared_bytes; }
 Value zero(Context /*at*/) { return 0; }
 
 // clang-format off
@@ -61,6 +64,9 @@ constexpr auto kSpecials = std::to_array<SpecialRegister>({
     {"%dynamic_smem_size", launch, [](Context at) -> Value { return shape(at).dynamic_shared_bytes; }},
     {"%total_smem_size", launch, [](Context at) -> Value { return shape(at).shared_bytes(); }},
     {"%aggr_smem_size", launch, [](Context at) -> Value { return shape(at).shared_bytes(); }},
+    {"%reserved_smem_offset_begin", launch, reserve_start}, {"%reserved_smem_offset_0", launch, reserve_start},
+    {"%reserved_smem_offset_1", launch, reserve_start}, {"%reserved_smem_offset_end", launch, reserve_end},
+    {"%reserved_smem_offset_cap", launch, [](Context) -> Value { return kReservedSharedBytes; }},
     {"%gridid", launch, zero}, {"%current_graph_exec", launch, zero}, {"%envreg0", launch, zero},
     // Cooperative groups find the grid's barrier through these two.
     {"%envreg1", launch, [](Context at) { return at.execution.grid_workspace >> 32; }},
@@ -98,10 +104,12 @@ const SpecialRegister* find_special_register(std::string_view name) {
   return found == kSpecials.end() ? nullptr : found;
 }
 
-std::vector<std::string_view> special_register_names() {
-  std::vector<std::string_view> names(kSpecials.size());
-  std::ranges::transform(kSpecials, names.begin(), &SpecialRegister::name);
-  return names;
+std::uint32_t shared_bytes_with_reserve(const Execution& execution) {
+  const bool asks = std::ranges::any_of(execution.code.special_rows, [](const SpecialRow& row) {
+    return row.special->name.starts_with("%reserved_smem");
+  });
+  const std::uint32_t own = execution.shape().shared_bytes();
+  return asks ? round_up(own, 16U) + kReservedSharedBytes : own;
 }
 
 void fill_launch_specials(Execution& execution) {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "traces/exec/decode/kernel_code.h"
 
@@ -36,7 +35,9 @@ struct SpecialRegister {
 };
 
 const SpecialRegister* find_special_register(std::string_view name);
-std::vector<std::string_view> special_register_names();
+
+// The driver keeps some shared memory for cooperative groups. Here it follows the kernel's own, if the kernel asks.
+std::uint32_t shared_bytes_with_reserve(const Execution& execution);
 
 void fill_launch_specials(Execution& execution);
 void fill_warp_specials(WarpRunner& warp);

@@ -21,6 +21,8 @@ constexpr int kTurnsPerPoll = 128;
 constexpr unsigned kPollsPerFunctionalTurn = 8;
 // Lanes that poll let the rest of their warp run once a turn changes nothing, and in any case after this many turns.
 constexpr unsigned kMostPollsAlone = 256;
+// After this many, a change counts only if it can steer the loop.
+constexpr unsigned kPollsToIgnoreCounts = 64;
 // Enough for a loop that waits on the clock to end soon.
 constexpr Cycle kFunctionalCyclesPerRead = 256;
 
@@ -59,7 +61,7 @@ void WarpRunner::start(Block& owner, unsigned warp, std::byte* registers, std::b
   ran = true;
   drained = !launch.timed;
   status = pending_ = Status::ready;
-  permitted_ = polled_ = slept_ = false;
+  permitted_ = has_looped_ = polled_ = slept_ = false;
   until_sample_ = kTurnsPerSample;
   polls_in_turn_ = yields_ = 0;
   poller_ = {};
@@ -94,7 +96,7 @@ void WarpRunner::run() {
     }
     if (status == Status::ready) status = std::exchange(pending_, Status::ready);
   }
-  permitted_ = false;
+  permitted_ = permitted_ && status == Status::aside;
 }
 
 inline void WarpRunner::execute(const Operation* first, const Operation* end, LaneMask lanes) {
@@ -123,10 +125,8 @@ Status WarpRunner::follow_path() {
   do {
     const Stretch& stretch = stretches[path.stretch];
     const Operation* first = operations + stretch.first;
-    if (stretch.timed) {
-      if (stream != nullptr && !(permitted_ && stream->visits.empty())) return Status::timed;
-      polled_ = true;
-      last_poll_ = &stretch;
+    if (stretch.timed || (stretch.starts_loop && !has_looped_)) {
+      if (const Status stop = before_unusual(stretch); stop != Status::ready) return stop;
     }
     if (stretch.gather != Gather::none) {
       const bool is_simple = !paths_.diverged() && path.state == Path::State::ready && stretch.gather != Gather::phase;
@@ -155,10 +155,22 @@ Status WarpRunner::follow_path() {
     }
     if (path.stretch == paths_.meeting() && paths_.running()) paths_.arrive();
     if (looped) {
-      if (const Status stop = after_loop(); stop != Status::ready) return stop;
+      if (const Status stop = after_loop(stretch); stop != Status::ready) return stop;
     }
     if (stretch.exit == Exit::pause && pending_ != Status::ready) return Status::ready;
   } while (paths_.running());
+  return Status::ready;
+}
+
+Status WarpRunner::before_unusual(const Stretch& stretch) {
+  // A card starts a block's warps together, and racy programs count on all having loaded before any stores in a loop.
+  if (!stretch.timed) {
+    has_looped_ = true;
+    return Status::aside;
+  }
+  if (stream != nullptr && !(permitted_ && stream->visits.empty())) return Status::timed;
+  polled_ = true;
+  last_poll_ = &stretch;
   return Status::ready;
 }
 
@@ -234,28 +246,34 @@ void WarpRunner::return_from_call(LaneMask lanes) {
   }
 }
 
-inline Status WarpRunner::after_loop() {
-  Status stop = polled_ ? after_poll() : Status::ready;
-  if (--until_sample_ <= 0) stop = sample_state();
+inline Status WarpRunner::after_loop(const Stretch& latch) {
+  Status stop = polled_ ? after_poll(latch) : Status::ready;
+  if (--until_sample_ <= 0) stop = sample_state(latch);
   return is_far_ahead() ? Status::full : stop;
 }
 
-Status WarpRunner::after_poll() {
+Status WarpRunner::after_poll(const Stretch& latch) {
   polled_ = false;
   until_sample_ -= kTurnsPerPoll;
   const bool slept = std::exchange(slept_, false);
   if (paths_.running() && paths_.diverged()) {
     if (poller_.lanes != active()) poller_ = {active()};
     const unsigned turn = ++poller_.polls % 8;
-    if (turn == 1) poller_.digest = digest();
-    if (slept || poller_.polls >= kMostPollsAlone || (turn == 2 && poller_.digest == digest())) let_other_lanes_run();
+    const std::uint32_t loop = poller_.polls > kPollsToIgnoreCounts ? latch.loop : kNoStretch;
+    if (turn == 1) poller_.digest = digest(loop);
+    if (slept || poller_.polls >= kMostPollsAlone || (turn == 2 && poller_.digest == digest(loop)))
+      let_other_lanes_run();
   }
   return stream == nullptr && ++polls_in_turn_ % kPollsPerFunctionalTurn == 0 ? Status::yielded : Status::ready;
 }
 
-Status WarpRunner::sample_state() {
+Status WarpRunner::sample_state(const Stretch& latch) {
   until_sample_ = kTurnsPerSample;
-  const bool repeats = repetition.sample(digest());
+  // While other lanes could run instead, all registers count: those lanes' own, and the values that were polled.
+  LaneMask elsewhere = live() & ~active();
+  for (const Path& path : paths_.others) elsewhere &= path.state == Path::State::parked ? ~path.lanes : kAllLanes;
+  const bool alone = elsewhere == 0 || !execution().launch.options.independent_threads;
+  const bool repeats = repetition.sample(digest(alone ? latch.loop : kNoStretch));
   if (repeats) {
     execution().repetition_seen.store(true, std::memory_order_relaxed);
     if (paths_.running() && paths_.diverged()) let_other_lanes_run();
@@ -275,9 +293,13 @@ void WarpRunner::let_other_lanes_run() {
   paths_.yield();
 }
 
-std::uint64_t WarpRunner::digest() const {
-  const std::uint64_t position = std::uint64_t{paths_.current.stretch} << 32 | active();
-  return calls_.digest(digest_of({bases[0], execution().code.register_bytes}, position + clock_reads_));
+std::uint64_t WarpRunner::digest(std::uint32_t loop) const {
+  const KernelCode& code = execution().code;
+  std::uint64_t digest = calls_.digest((std::uint64_t{paths_.current.stretch} << 32 | active()) + clock_reads_);
+  if (loop == kNoStretch) return digest_of({bases[0], code.register_bytes}, digest);
+  for (const Row& state : code.loop_states[loop])
+    digest = digest_of({bytes_of(state.slot), row_bytes(state.width)}, digest);
+  return digest;
 }
 
 void WarpRunner::await_commit() {

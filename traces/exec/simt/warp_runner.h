@@ -16,6 +16,7 @@ namespace warpsim::exec {
 
 enum class Status : std::uint8_t {
   ready,
+  aside,  // at its first loop, until the block's other warps have had a turn
   // These go on when whoever drives the launch says so.
   full,     // its buffered stream is long enough
   timed,    // at a segment that the timing model has yet to reach
@@ -83,6 +84,7 @@ class WarpRunner : public Warp {
 
  private:
   Status follow_path();
+  Status before_unusual(const Stretch& stretch);
   void execute(const Operation* first, const Operation* end, LaneMask lanes);
   void skip(const Operation& op) const;
   void diverge(const Stretch& stretch, LaneMask taken);
@@ -91,11 +93,11 @@ class WarpRunner : public Warp {
   void call(const Stretch& stretch, LaneMask lanes);
   void return_from_call(LaneMask lanes);
   [[nodiscard]] bool is_far_ahead() const;
-  Status after_loop();
-  Status after_poll();
-  Status sample_state();
+  Status after_loop(const Stretch& latch);
+  Status after_poll(const Stretch& latch);
+  Status sample_state(const Stretch& latch);
   void let_other_lanes_run();
-  [[nodiscard]] std::uint64_t digest() const;
+  [[nodiscard]] std::uint64_t digest(std::uint32_t loop) const;  // of all registers if `loop` is kNoStretch
 
   // describe.cpp
   [[nodiscard]] std::string describe_parked(const Path& path) const;
@@ -126,6 +128,7 @@ class WarpRunner : public Warp {
   const Stretch* last_poll_ = nullptr;
   std::string timed_out_wait_;  // for the report, if the warp turns out to poll that mbarrier for ever
   bool permitted_ = false;
+  bool has_looped_ = false;
   bool polled_ = false, slept_ = false;  // since the last turn of a loop
   Cycle now_ = 0;
   int until_sample_ = 0;
