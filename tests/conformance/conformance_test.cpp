@@ -56,10 +56,6 @@ INSTANTIATE_TEST_SUITE_P(Programs, Conformance,
                                          "fragments", "texture", "hopper_wgmma", "hopper_tiles"),
                          [](const auto& program) { return program.param; });
 
-TEST(InstructionList, ThePageIsWhatTheTableGives) {
-  EXPECT_EQ(run_warpsim({"instructions"}).out, read_text("docs/instructions.md")) << "run tools/make-reference";
-}
-
 class Builds : public CudaProgram {};
 
 TEST_P(Builds, AKernelIsRightHoweverItIsCompiled) {

@@ -129,7 +129,7 @@ TEST_F(CommandLine, CompletionKnowsCommandsOptionsAndValues) {
 TEST_F(CommandLine, TheReferencePagesAreCurrent) {
   const Outcome made = test::run_program({"tools/make-reference", test::warpsim_path(), scratch_.path()});
   ASSERT_EQ(made.status, 0) << made.err;
-  for (const std::string page : {"config-reference.md", "metric-reference.md"}) {
+  for (const std::string page : {"config-reference.md", "metric-reference.md", "instructions.md"}) {
     EXPECT_TRUE(scratch_.read(page) == read_text("docs/" + page)) << page << " is stale: run tools/make-reference";
   }
 }

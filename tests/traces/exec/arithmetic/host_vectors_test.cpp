@@ -48,8 +48,7 @@ TEST(HostVectors, EveryWidthGivesTheSameBits) {
         "cvt.rn.f32.f64 %rd, %la",
         "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r0, %rd}, {%ra, %rb}, {%rc}, {%rb, %ra}",
         "cvt.rn.satfinite.e4m3x2.f32 %hd, %ra, %rb",
-        "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {%r0, %rd, %r2, %r3}, {%ra, %rb}, "
-        "{%rc}, {%ra, %rb, %rc, %ra}"}) {
+        "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {_,%rd,_,_}, {%ra,%rb}, {%rc}, {%ra,%rb,%rc,%ra}"}) {
     const Words widest = run_snippet(snippet, a, b, c);
     for (const std::int64_t hidden : {HWY_AVX3, HWY_AVX3 | HWY_AVX2}) {
       const Without narrower(hidden);
