@@ -6,14 +6,13 @@
 #include <cmath>
 #include <deque>
 
+#include "models/core/launch.h"
 #include "sim/session/stream_client.h"
 #include "sim/session/turns.h"
 #include "traces/stream/error.h"
 
 namespace warpsim {
 namespace {
-
-constexpr std::size_t kMaxClients = 48;  // as under Volta's Multi-Process Service
 
 class InPlace final : public Workload {
  public:
@@ -90,8 +89,8 @@ class Session::Impl {
 
   // Shares lie side by side while they fit, and overlap as little as they must after that.
   std::vector<Tenant*> admit(std::span<const ClientJob> jobs) {
-    if (jobs.size() > kMaxClients) {
-      throw InputError(fmt::format("{} workloads cannot share a GPU; the limit is {}", jobs.size(), kMaxClients));
+    if (jobs.size() > kAddressSpaces) {
+      throw InputError(fmt::format("{} workloads cannot share a GPU; the limit is {}", jobs.size(), kAddressSpaces));
     }
     const unsigned sm_count = DeviceLimits(machine_.config()).sm_count;
     std::vector<Tenant*> tenants;

@@ -120,7 +120,7 @@ TEST(Streams, AMissingUnitIsRefusedWithThePresetsThatHaveIt) {
 }
 
 TEST(Graphs, EveryNodeOfARandomGraphRunsAfterItsPredecessorsOnEveryLaunch) {
-  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(7);
   constexpr NodeId kNodes = 24;
   CommandGraph graph;
   std::vector<unsigned> runs(kNodes);

@@ -78,7 +78,7 @@ TEST(Fatbin, EveryTruncationIsRefused) {
 }
 
 TEST(Fatbin, RandomDamageIsReadOrRefusedWithinBounds) {
-  std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(3);
   unsigned refused = 0;
   for (unsigned trial = 0; trial < 3000; ++trial) {
     std::string bytes = mixed();

@@ -24,7 +24,7 @@ struct Connection {
   bool used = false;
 };
 
-// NOLINTBEGIN(concurrency-mt-unsafe): this runs while the library is loaded, before the program has threads
+// Runs while the library is loaded, before the program has threads.
 // Takes the descriptors, and takes warpsim out of the environment that the program's children will get.
 Connection* open_connection() {
   auto* opened = new Connection;
@@ -48,7 +48,6 @@ Connection* open_connection() {
   }
   return opened;
 }
-// NOLINTEND(concurrency-mt-unsafe)
 
 // Never destroyed, because the program's own static destructors may still free device memory.
 Connection& connection() {

@@ -35,7 +35,7 @@ std::uint64_t number_of(T* pointer) {
 
 template <typename Pointer = void*>
 Pointer pointer_to(std::uint64_t number) {
-  return reinterpret_cast<Pointer>(number);  // NOLINT(performance-no-int-to-ptr): handles and device addresses
+  return reinterpret_cast<Pointer>(number);
 }
 
 inline Bytes bytes_of_text(std::string_view text) { return std::as_bytes(std::span(text)); }

@@ -122,7 +122,7 @@ std::optional<std::filesystem::path> find_on_path(const std::string& program) {
 }
 
 std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): warpsim never changes its environment
+  const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 

@@ -54,7 +54,7 @@ void Program::call(const HostCall& function) {
 bool Program::transfer_directly(Address remote, std::span<std::byte> local, bool writing) {
   while (!local.empty()) {
     const iovec ours{local.data(), local.size()};
-    const iovec theirs{reinterpret_cast<void*>(remote), local.size()};  // NOLINT(performance-no-int-to-ptr)
+    const iovec theirs{reinterpret_cast<void*>(remote), local.size()};
     const ssize_t moved = (writing ? process_vm_writev : process_vm_readv)(id_, &ours, 1, &theirs, 1, 0);
     if (moved <= 0) {
       direct_ = errno != EPERM && errno != ENOSYS;
