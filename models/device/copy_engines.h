@@ -33,11 +33,14 @@ class CopyEngines {
   };
 
   double& outbound(unsigned gpu);
-  [[nodiscard]] TimeSpan over_pcie(double& port, std::uint64_t bytes, double host_gbs, double now_ns) const;
+  [[nodiscard]] TimeSpan over_pcie(double& port, double& opposite, std::uint64_t bytes, double gbs,
+                                   double now_ns) const;
 
   unsigned engines_;
-  double setup_ns_, latency_ns_, local_latency_ns_, link_latency_ns_;
-  double pcie_gbs_, link_gbs_, local_gbs_, pageable_read_gbs_, pageable_write_gbs_;  // a GB/s is a byte a nanosecond
+  double setup_ns_, read_latency_ns_, unstage_ns_, local_latency_ns_, link_latency_ns_;
+  double pcie_gbs_, link_gbs_, local_gbs_, pageable_gbs_, uncached_gbs_;  // a GB/s is a byte a nanosecond
+  double duplex_efficiency_;
+  std::uint64_t host_cache_bytes_;
   std::vector<Ports> ports_;
 };
 

@@ -3,10 +3,6 @@
 namespace warpsim {
 namespace {
 
-Param<double> nanoseconds(std::string_view key, double fallback, std::string_view doc) {
-  return Param<double>{{.key = key, .fallback = fallback, .max = 1e9, .unit = Unit::nanoseconds, .doc = doc}};
-}
-
 const Param<unsigned> kGpus{
     {.key = "host.gpus", .fallback = 1, .min = 1, .max = 8, .doc = "GPUs of this kind in the host."}};
 const Param<unsigned> kQueueDepth{{.key = "host.queue_depth",
@@ -14,21 +10,25 @@ const Param<unsigned> kQueueDepth{{.key = "host.queue_depth",
                                    .min = 1,
                                    .max = 65536,
                                    .doc = "Unfinished commands in one stream at which the next call waits."}};
-const auto kLaunchCall = nanoseconds("host.launch_call_ns", 2200, "Host time that launching a kernel takes.");
-const auto kCopyCall = nanoseconds("host.copy_call_ns", 2200, "Host time that queueing a copy or a memset takes.");
-const auto kEventCall =
-    nanoseconds("host.event_call_ns", 1000, "Host time that recording, awaiting or polling an event takes.");
-const auto kSubmit = nanoseconds("host.submit_ns", 1000, "From the end of a call until the GPU sees its command.");
-const auto kWake = nanoseconds("host.wake_ns", 1000, "From the end of a command until a waiting host goes on.");
 
-const auto kKernelGap =
-    nanoseconds("stream.kernel_gap_ns", 1000, "Front-end time before each kernel of a stream can start.");
-const auto kGraphGap = nanoseconds("stream.graph_gap_ns", 0, "The same for a kernel of a graph.");
-const auto kGraphStart = nanoseconds("stream.graph_start_ns", 1000, "Front-end time before a graph's first nodes.");
-const auto kEvent = nanoseconds("stream.event_ns", 1000, "Front-end time to write an event's time stamp.");
-const auto kLaunchOverlap =
-    nanoseconds("stream.launch_overlap_ns", 1000,
-                "The part of a launch's fixed cost, as a profiler reports it, that does not hold up its stream.");
+// The fallbacks are those of an H100 and its host, from tools/probes/stream_costs.cu.
+const auto kLaunchCall = nanoseconds("host.launch_call_ns", 4400, "Host time that launching a kernel takes.");
+const auto kCopyCall = nanoseconds("host.copy_call_ns", 1500, "Host time that queueing a copy or a memset takes.");
+const auto kGraphCall = nanoseconds("host.graph_call_ns", 1250, "Host time that launching a graph takes.");
+const auto kStampCall = nanoseconds("host.stamp_call_ns", 1000, "Host time that recording a timed event takes.");
+const auto kMarkerCall =
+    nanoseconds("host.marker_call_ns", 200,
+                "Host time that recording an event without timing, or making a stream wait for one, takes.");
+const auto kSubmit = nanoseconds("host.submit_ns", 1600, "From the end of a call until the GPU sees its command.");
+const auto kWake = nanoseconds("host.wake_ns", 1600, "From the end of a command until a waiting host goes on.");
+
+const auto kStamp = nanoseconds("stream.stamp_ns", 1220, "Time that a stream spends writing an event's time stamp.");
+const auto kWait = nanoseconds("stream.wait_ns", 350, "Time that a stream spends passing a wait for an event.");
+const auto kEngineSwitch = nanoseconds(
+    "stream.engine_switch_ns", 3300, "Delay before a copy engine follows a kernel, or a kernel follows a copy engine.");
+const auto kGraphStart = nanoseconds("stream.graph_start_ns", 550, "Delay before a graph's first nodes.");
+const auto kGraphOverlap = nanoseconds("stream.graph_overlap_ns", 1250,
+                                       "How much of a launch's fixed cost a graph saves by preparing its nodes ahead.");
 const Param<unsigned> kConcurrentKernels{{.key = "stream.concurrent_kernels",
                                           .fallback = 128,
                                           .min = 1,
@@ -45,19 +45,25 @@ const auto kIdleYield = nanoseconds("sharing.idle_yield_ns", 5e3,
 
 }  // namespace
 
+Param<double> nanoseconds(std::string_view key, double fallback, std::string_view doc) {
+  return Param<double>{{.key = key, .fallback = fallback, .max = 1e9, .unit = Unit::nanoseconds, .doc = doc}};
+}
+
 HostCosts::HostCosts(const Config& config)
     : gpus(config[kGpus]),
       queue_depth(config[kQueueDepth]),
       launch_call_ns(config[kLaunchCall]),
       copy_call_ns(config[kCopyCall]),
-      event_call_ns(config[kEventCall]),
+      graph_call_ns(config[kGraphCall]),
+      stamp_call_ns(config[kStampCall]),
+      marker_call_ns(config[kMarkerCall]),
       submit_ns(config[kSubmit]),
       wake_ns(config[kWake]),
-      kernel_gap_ns(config[kKernelGap]),
-      graph_gap_ns(config[kGraphGap]),
+      stamp_ns(config[kStamp]),
+      wait_ns(config[kWait]),
+      engine_switch_ns(config[kEngineSwitch]),
       graph_start_ns(config[kGraphStart]),
-      event_ns(config[kEvent]),
-      launch_overlap_ns(config[kLaunchOverlap]),
+      graph_overlap_ns(config[kGraphOverlap]),
       concurrent_kernels(config[kConcurrentKernels]),
       time_slice_ns(config[kTimeSlice]),
       context_switch_ns(config[kContextSwitch]),

@@ -56,8 +56,12 @@ struct CopyCommand {
   std::function<void()> move{};  // moves the bytes
 };
 
+// What a record is for decides what it costs: a marker only orders streams, and writes no time stamp.
+enum class RecordKind : std::uint8_t { time_stamp, marker, graph_start };
+
 struct RecordCommand {
   EventId event = 0;
+  RecordKind kind = RecordKind::time_stamp;
 };
 
 // Waits for the event's latest record at the time of the call, if it has one.

@@ -94,7 +94,7 @@ EventId GraphInstance::event_after(NodeId node) {
 
 void GraphInstance::launch(StreamId stream) {
   // Going through the trunk keeps two launches of one instance apart, whichever streams they are in.
-  client_.enqueue(stream, RecordCommand{begun_});
+  client_.enqueue(stream, RecordCommand{begun_, RecordKind::graph_start});
   client_.enqueue(trunk_, WaitCommand{begun_});
   client_.enqueue(trunk_, RecordCommand{begun_});
   for (const Placed& placed : plan_) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "traces/stream/error.h"
+#include "traces/stream/kernel_name.h"
 
 namespace warpsim {
 namespace {
@@ -76,7 +77,8 @@ void KernelCatalog::require_units(const KernelCommand& kernel, const KernelSourc
   const std::string unit = missing_unit(config_, source);
   if (unit.empty()) return;
   const std::string presets = presets_that_run(kernel, source);
-  throw InputError(fmt::format("kernel {} needs {}, which {} does not have{}", kernel.shape.kernel, unit, config_.name,
+  throw InputError(fmt::format("kernel {} needs {}, which {} does not have{}", short_kernel_name(kernel.shape.kernel),
+                               unit, config_.name,
                                presets.empty() ? "" : fmt::format("; use --gpu with one that does: {}", presets)));
 }
 

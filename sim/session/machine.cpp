@@ -11,6 +11,14 @@ namespace {
 // How far one busy GPU may run ahead of another, which bounds how late work that crosses between them can start.
 constexpr double kGpuLeadNs = 500;
 
+// A copy or memset within a GPU is a kernel of the driver's.
+Carrier carrier_of(const Command& command) {
+  if (std::holds_alternative<KernelCommand>(command)) return Carrier::sms;
+  const auto* copy = std::get_if<CopyCommand>(&command);
+  if (copy == nullptr) return Carrier::none;
+  return copy->kind == CopyKind::fill || copy->kind == CopyKind::device_to_device ? Carrier::sms : Carrier::copy_engine;
+}
+
 }  // namespace
 
 Machine::Machine(Config config, SessionOptions options)
@@ -18,6 +26,8 @@ Machine::Machine(Config config, SessionOptions options)
       options_(std::move(options)),
       costs_(config_),
       catalog_(config_, options_),
+      sampler_(config_, catalog_,
+               [this](const KernelCommand& kernel, std::uint64_t first) { return execute(kernel, first); }),
       copy_engines_(config_, costs_.gpus),
       order_(options_.listener) {
   for (unsigned gpu = 0; gpu < costs_.gpus; ++gpu) {
@@ -37,7 +47,7 @@ void Machine::expect_clients(std::size_t count) {
 
 void Machine::add(const TaskPtr& task, std::span<const TaskPtr> after) {
   task->generation = task->tenant->generation;
-  ++task->tenant->unfinished;
+  task->carrier = carrier_of(task->command);
   if (std::holds_alternative<KernelCommand>(task->command)) order_.number(task);
   for (const TaskPtr& earlier : after) {
     if (earlier->over()) continue;
@@ -68,7 +78,6 @@ void Machine::step() {
 void Machine::fail(Tenant& tenant, std::exception_ptr failure) {
   if (!tenant.failure) tenant.failure = std::move(failure);
   ++tenant.generation;
-  tenant.unfinished = 0;
   // Its running kernels must not outlive its memory, and an engine can only drop all of its launches.
   for (Gpu& gpu : gpus_) {
     if (!gpu.timed.runs_kernel_of(tenant)) continue;
@@ -110,10 +119,12 @@ void Machine::end(Task& task, double end_ns) {
   task.ended = true;
   task.end_ns = end_ns;
   task.command = HostCommand{};
-  --task.tenant->unfinished;
   task.tenant->last_end_ns = std::max(task.tenant->last_end_ns, end_ns);
   for (const TaskPtr& follower : std::exchange(task.followers, {})) {
-    follower->ready_ns = std::max(follower->ready_ns, end_ns);
+    const Carrier own = carrier_of(follower->command);
+    const bool switches = own != Carrier::none && task.carrier != Carrier::none && own != task.carrier;
+    follower->ready_ns = std::max(follower->ready_ns, end_ns + (switches ? costs_.engine_switch_ns : 0));
+    if (own == Carrier::none) follower->carrier = task.carrier;
     if (--follower->awaited == 0) release(follower);
   }
 }
@@ -129,9 +140,28 @@ void Machine::start_kernel(const TaskPtr& task) {
       return;
     }
     ++selected_;
-    gpu.timed.submit(task, catalog_.source(kernel), agenda_.now_ns());
+    if (options_.selection.sample) {
+      start_sampled(task, kernel);
+    } else {
+      gpu.timed.submit(task, catalog_.source(kernel), agenda_.now_ns());
+    }
   });
   if (task->cancelled()) agenda_.at(agenda_.now_ns(), [&gpu] { gpu.admission.release(); });
+}
+
+void Machine::start_sampled(const TaskPtr& task, const KernelCommand& kernel) {
+  if (std::optional<LaunchResult> estimate = sampler_.skip(*task)) {
+    estimate->start_ns = agenda_.now_ns();
+    schedule_kernel_end(task, std::move(estimate), true);
+  } else {
+    gpus_[task->options.gpu].timed.submit(task, sampler_.source(*task, kernel), agenda_.now_ns());
+  }
+}
+
+void Machine::finish_timed(const TaskPtr& task, LaunchResult result) {
+  bool estimated = false;
+  if (options_.selection.sample) guarded(task, [&] { estimated = sampler_.complete(*task, result); });
+  schedule_kernel_end(task, std::move(result), estimated);
 }
 
 std::uint64_t Machine::execute(const KernelCommand& kernel, std::uint64_t first_block) const {
@@ -149,14 +179,15 @@ void Machine::advance(Gpu& gpu, double until_ns) {
     // As on a card, a fault stops every client that has a kernel on the GPU.
     fail(gpu.timed.any_tenant(), std::current_exception());
   }
-  for (TimedGpu::Finished& launch : finished) schedule_kernel_end(launch.task, std::move(launch.result), false);
+  for (TimedGpu::Finished& launch : finished) finish_timed(launch.task, std::move(launch.result));
 }
 
 void Machine::schedule_kernel_end(const TaskPtr& task, std::optional<LaunchResult> result, bool estimated) {
   TimeSpan span{agenda_.now_ns(), agenda_.now_ns()};
   if (result) {
     span.start_ns = result->start_ns;
-    span.end_ns = result->start_ns + std::max(0.0, result->time_ns - costs_.launch_overlap_ns);
+    const double saved_ns = task->options.graph_branch ? std::min(costs_.graph_overlap_ns, result->time_ns) : 0;
+    span.end_ns = result->start_ns + result->time_ns - saved_ns;
   }
   agenda_.at(span.end_ns, [this, task, span, estimated, result = std::move(result)]() mutable {
     gpus_[task->options.gpu].admission.release();

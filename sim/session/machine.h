@@ -8,6 +8,7 @@
 #include "sim/session/admission.h"
 #include "sim/session/kernel_catalog.h"
 #include "sim/session/launch_order.h"
+#include "sim/session/sampling/sampler.h"
 #include "sim/session/session.h"
 #include "sim/session/timed_gpu.h"
 
@@ -48,6 +49,8 @@ class Machine {
 
   void start_kernel(const TaskPtr& task);
   std::uint64_t execute(const KernelCommand& kernel, std::uint64_t first_block) const;
+  void start_sampled(const TaskPtr& task, const KernelCommand& kernel);
+  void finish_timed(const TaskPtr& task, LaunchResult result);
   void advance(Gpu& gpu, double until_ns);
   void schedule_kernel_end(const TaskPtr& task, std::optional<LaunchResult> result, bool estimated);
   void start_copy(const TaskPtr& task, const CopyCommand& copy);
@@ -59,6 +62,7 @@ class Machine {
   HostCosts costs_;
   Agenda agenda_;
   KernelCatalog catalog_;
+  Sampler sampler_;
   CopyEngines copy_engines_;
   std::deque<Gpu> gpus_;
   LaunchOrder order_;

@@ -76,7 +76,7 @@ void StreamClient::enqueue(StreamId stream, Command command) {
 
   const StreamOptions& options = streams_[stream].options;
   if (!options.graph_branch) now_ns_ += call_cost(command);
-  const double lead_ns = lead_time(command, options);
+  const double lead_ns = options.graph_branch ? 0 : lead_time(command);
   const auto task = std::make_shared<Task>(Task{.command = std::move(command),
                                                 .tenant = &tenant_,
                                                 .stream = stream,
@@ -101,15 +101,19 @@ double StreamClient::call_cost(const Command& command) const {
   const HostCosts& costs = machine_.costs();
   if (std::holds_alternative<KernelCommand>(command)) return costs.launch_call_ns;
   if (std::holds_alternative<CopyCommand>(command)) return costs.copy_call_ns;
-  return std::holds_alternative<HostCommand>(command) ? 0 : costs.event_call_ns;
+  if (std::holds_alternative<HostCommand>(command)) return 0;
+  const auto* record = std::get_if<RecordCommand>(&command);
+  if (record == nullptr || record->kind == RecordKind::marker) return costs.marker_call_ns;
+  return record->kind == RecordKind::time_stamp ? costs.stamp_call_ns : costs.graph_call_ns;
 }
 
-double StreamClient::lead_time(const Command& command, const StreamOptions& options) const {
+// A kernel's and a copy's are part of their own time.
+double StreamClient::lead_time(const Command& command) const {
   const HostCosts& costs = machine_.costs();
-  if (std::holds_alternative<KernelCommand>(command)) {
-    return options.graph_branch ? costs.graph_gap_ns : costs.kernel_gap_ns;
-  }
-  return std::holds_alternative<RecordCommand>(command) && !options.graph_branch ? costs.event_ns : 0;
+  if (std::holds_alternative<WaitCommand>(command)) return costs.wait_ns;
+  const auto* record = std::get_if<RecordCommand>(&command);
+  if (record == nullptr || record->kind == RecordKind::marker) return 0;
+  return record->kind == RecordKind::time_stamp ? costs.stamp_ns : costs.graph_start_ns;
 }
 
 std::vector<TaskPtr> StreamClient::tails(const std::function<bool(const StreamOptions&)>& chosen) {
@@ -191,9 +195,9 @@ void StreamClient::synchronize_stream(StreamId stream) {
 void StreamClient::synchronize_event(EventId event) { synchronize_with({Scope::event, event}, record_of(event)); }
 
 bool StreamClient::poll(const Synchronization& what, const std::vector<TaskPtr>& tasks) {
-  constexpr double kShortestPollNs = 100;
+  constexpr double kPollNs = 1000;
   note_machine_query("whether work has finished");
-  now_ns_ += std::max(kShortestPollNs, machine_.costs().event_call_ns);
+  now_ns_ += kPollNs;
   const auto reached = std::make_shared<bool>(false);
   machine_.agenda().at(now_ns_, [reached] { *reached = true; });
   wait([&] { return *reached; });

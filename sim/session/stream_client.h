@@ -56,7 +56,7 @@ class StreamClient final : public Client {
   void check(const Command& command);
   void make_room(Stream& stream);
   [[nodiscard]] double call_cost(const Command& command) const;
-  [[nodiscard]] double lead_time(const Command& command, const StreamOptions& options) const;
+  [[nodiscard]] double lead_time(const Command& command) const;
 
   [[nodiscard]] std::vector<TaskPtr> tails(const std::function<bool(const StreamOptions&)>& chosen);
   [[nodiscard]] std::vector<TaskPtr> ahead_of(StreamId stream);

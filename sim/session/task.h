@@ -16,11 +16,13 @@ struct Tenant {
   std::uint32_t first_sm = 0;
   std::uint32_t sms = std::numeric_limits<std::uint32_t>::max();
   ActivityLog activity{};
-  std::uint64_t unfinished = 0;
   double last_end_ns = 0;
   std::uint64_t generation = 0;  // a failure starts a new one, which cancels the tasks of the old
   std::exception_ptr failure{};  // until the client has thrown it
 };
+
+// What carries out a task. One that needs neither takes on that of the task before it.
+enum class Carrier : std::uint8_t { none, sms, copy_engine };
 
 struct Task {
   Command command;
@@ -32,6 +34,7 @@ struct Task {
   double ready_ns = 0;       // the latest of its arrival and the ends of those that it follows
   double lead_ns = 0;        // front-end time between being ready and starting
 
+  Carrier carrier = Carrier::none;
   unsigned awaited = 0;
   std::vector<std::shared_ptr<Task>> followers{};
   bool ended = false;

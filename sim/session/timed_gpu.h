@@ -38,7 +38,8 @@ class TimedGpu {
   const Config& config_;
   const EngineOptions& options_;
   std::unique_ptr<Engine> engine_;
-  // How far the engine's clock is ahead. It runs on through the hidden end of a launch, and to the end of a window.
+  // How far the engine's clock is ahead. It runs on through the part of a launch that a graph saves, and to the end of
+  // a window.
   double skew_ns_ = 0;
   std::map<LaunchId, TaskPtr> running_;
 };

@@ -95,6 +95,19 @@ CREATE TABLE copies (
   PRIMARY KEY (run_id, copy)
 ) WITHOUT ROWID;
 
+-- The workloads of a run that shared the GPU, each beside a run of its own.
+CREATE TABLE clients (
+  run_id INTEGER NOT NULL,
+  client INTEGER NOT NULL,
+  workload TEXT NOT NULL,
+  sharing TEXT NOT NULL,  -- time or mps
+  sm_percent REAL,
+  time_ns REAL NOT NULL,  -- until its last kernel or copy ended
+  alone_ns REAL NOT NULL,  -- the same with the whole GPU to itself
+  slowdown REAL,
+  PRIMARY KEY (run_id, client)
+) WITHOUT ROWID;
+
 CREATE TABLE warnings (
   run_id INTEGER NOT NULL,
   message TEXT NOT NULL,

@@ -41,3 +41,9 @@ SELECT sweep, gpu, settings, count(speedup) AS workloads, exp(avg(ln(speedup))) 
 FROM speedups
 GROUP BY sweep, gpu, settings
 ORDER BY sweep, min(point);
+
+-- Throughput is the work done relative to one workload alone. Fairness is 1 when all are slowed alike.
+CREATE VIEW sharing AS
+SELECT run_id, sharing, count(*) AS clients, max(time_ns) AS time_ns, sum(1 / slowdown) AS throughput,
+       min(slowdown) / max(slowdown) AS fairness
+FROM clients GROUP BY run_id;

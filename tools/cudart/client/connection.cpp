@@ -20,7 +20,6 @@ struct Connection {
   int socket = -1, shared_file = -1;
   Channel channel;
   std::recursive_mutex mutex;
-  cudaError_t sticky = cudaSuccess;
   bool used = false;
 };
 
@@ -115,7 +114,6 @@ ThreadState& this_thread() {
 }
 
 std::recursive_mutex& runtime_mutex() { return connection().mutex; }
-cudaError_t& sticky_error() { return connection().sticky; }
 int shared_memory_file() { return connection().shared_file; }
 
 Message exchange(std::uint32_t kind, Bytes request, Bytes payload) {
@@ -131,7 +129,6 @@ Message exchange(std::uint32_t kind, Bytes request, Bytes payload) {
     attend_to(message);
   }
   const auto code = static_cast<cudaError_t>(message.detail);
-  if (code != cudaSuccess && message.value != 0) own.sticky = code;
   require(code == cudaSuccess, code);
   return message;
 }

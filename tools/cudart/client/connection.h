@@ -50,8 +50,6 @@ ThreadState& this_thread();
 
 // Held through each entry point, so the calls of several host threads take turns.
 std::recursive_mutex& runtime_mutex();
-// The error that a fault has left on the device, if any.
-cudaError_t& sticky_error();
 int shared_memory_file();
 // 12 or 13: which library this is.
 int runtime_major();

@@ -98,7 +98,7 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaDeviceReset() {
   return api([] {
     ask(ResetDevice{});
-    sticky_error() = this_thread().last_error = cudaSuccess;
+    this_thread().last_error = cudaSuccess;
     preferences() = {};
   });
 }

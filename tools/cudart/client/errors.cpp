@@ -88,16 +88,9 @@ extern "C" {
 const char* cudaGetErrorName(cudaError_t code) { return look_up(code, &ErrorText::name); }
 const char* cudaGetErrorString(cudaError_t code) { return look_up(code, &ErrorText::text); }
 
-cudaError_t cudaPeekAtLastError() {
-  const std::scoped_lock lock(runtime_mutex());
-  return this_thread().last_error != cudaSuccess ? this_thread().last_error : sticky_error();
-}
-
-cudaError_t cudaGetLastError() {
-  const cudaError_t code = cudaPeekAtLastError();
-  this_thread().last_error = cudaSuccess;
-  return code;
-}
+// Reading clears even the error of a fault, which the next call that uses the device gives again.
+cudaError_t cudaGetLastError() { return std::exchange(this_thread().last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return this_thread().last_error; }
 }
 
 }  // namespace warpsim::cudart

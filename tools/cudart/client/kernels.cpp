@@ -24,9 +24,17 @@ std::vector<CallConfiguration>& configurations() {
 }
 
 void launch(const void* function, LaunchConfig config, void** arguments, cudaStream_t stream) {
-  const RegisteredKernel& kernel = kernel_at(function);
-  config.kernel = kernel.handle;
-  ask(Launch{config, into(stream)}, pack_arguments(kernel, arguments));
+  try {
+    const RegisteredKernel& kernel = kernel_at(function);
+    config.kernel = kernel.handle;
+    ask(Launch{config, into(stream)}, pack_arguments(kernel, arguments));
+  } catch (const Failure& failure) {
+    // Here CUDA 13 gives the driver's codes in place of the runtime's own.
+    if (runtime_major() < 13) throw;
+    require(failure.code != cudaErrorInvalidConfiguration, cudaErrorInvalidValue);
+    require(failure.code != cudaErrorInvalidDeviceFunction, cudaErrorInvalidResourceHandle);
+    throw;
+  }
 }
 
 // Other attributes are hints, or let a launch start earlier than it does here.

@@ -16,7 +16,7 @@ inline constexpr unsigned kMostGpus = 8;
 
 // What warpsim sends while a request is open. All but `answer` and `quit` leave it open.
 enum class Notice : std::uint8_t {
-  answer,  // detail: Status; value and body: the result. With an error, `value` is 1 if that is sticky.
+  answer,  // detail: Status; value and body: the result
   print,   // body: what kernels printed
   read,    // value: an address; detail: bytes. The program sends them back.
   write,   // value: an address; body: what to put there. The program acknowledges.

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "sim/session/executed_kernel.h"
+#include "traces/stream/kernel_name.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -77,7 +78,7 @@ void Kernels::check(const Prepared& launch) const {
   const LaunchShape& shape = launch.shape;
   const ptx::Function& function = launch.command.program->kernel();
   const auto refuse = [&](Status status, const std::string& why) {
-    throw Refusal(status, fmt::format("a launch of {} was refused: {}", shape.kernel, why));
+    throw Refusal(status, fmt::format("kernel {} cannot be launched: {}", short_kernel_name(shape.kernel), why));
   };
   const LaunchVerdict verdict = judge_launch(client_.limits(), shape);
   // A GPU with no clusters at all lacks a unit, which the session refuses by name.
@@ -149,8 +150,9 @@ Answer Kernels::serve(const Call<ConfigureKernel>& call) {
       const LaunchShape shape = prepare({.kernel = call.kernel}, call.gpu).shape;
       const std::uint32_t room = room_beside(shape.static_shared_bytes, client_.limits().shared_per_block);
       if (value > room) {
-        throw Refusal(Status::invalid_value, fmt::format("{} may have {} bytes of dynamic shared memory on {}, not {}",
-                                                         shape.kernel, room, client_.config().name, value));
+        throw Refusal(Status::invalid_value,
+                      fmt::format("{} may have {} bytes of dynamic shared memory on {}, not {}",
+                                  short_kernel_name(shape.kernel), room, client_.config().name, value));
       }
       settings.max_dynamic_shared = value;
       break;

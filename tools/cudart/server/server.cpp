@@ -58,7 +58,7 @@ void Server::serve() {
     memory_.fetch_exposed();
     const Status status = guarded([&] { answer = dispatch(request); });
     memory_.return_exposed();
-    program_.answer(status, status == sticky_ && status != Status::success ? 1 : answer.value, answer.body);
+    program_.answer(status, answer.value, answer.body);
   }
   // A program that crashed has not waited for its work.
   guarded([&] { client_.synchronize(); });
@@ -149,6 +149,7 @@ Answer Server::dispatch(const Message& request) {
 Answer Server::serve(const Call<Describe>& /*call*/) {
   const DeviceLimits& limits = client_.limits();
   const auto whole = [](auto value) { return static_cast<int>(std::min(std::round(static_cast<double>(value)), 2e9)); };
+  const auto lanes = [&](std::string_view key) { return whole(std::get<std::int64_t>(client_.config().get(key))); };
   DeviceFacts facts{.name = {},
                     .memory_bytes = limits.memory_bytes,
                     .gpus = whole(client_.gpu_count()),
@@ -167,7 +168,7 @@ Answer Server::serve(const Call<Describe>& /*call*/) {
                     .shared_per_block = whole(limits.shared_per_block),
                     .reserved_shared_per_block = whole(limits.reserved_shared_per_block),
                     .copy_engines = whole(CopyEngines(client_.config(), 1).engines()),
-                    .fp64_ratio = limits.architecture % 10 == 0 ? 2 : 64};
+                    .fp64_ratio = lanes("fp32.lanes") / std::max(lanes("fp64.lanes"), 1)};
   limits.product_name.copy(facts.name.data(), facts.name.size() - 1);
   return Answer::of(facts);
 }

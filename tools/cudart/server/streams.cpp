@@ -99,7 +99,7 @@ Answer Streams::serve(const Call<RecordEvent>& call) {
   event.frontier = into.frontier.active() ? into.frontier : Frontier{};
   if (into.frontier.active()) return {};
   event.recorded = true;
-  client_.enqueue(into.id, RecordCommand{event.id});
+  client_.enqueue(into.id, RecordCommand{event.id, event.timing ? RecordKind::time_stamp : RecordKind::marker});
   return {};
 }
 

@@ -1,0 +1,56 @@
+// --sample: times a few of many like launches, and the first waves of a large grid, and estimates the rest.
+// Whatever is not timed is still executed, and its instruction count shows whether it was like the sample.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "sim/session/kernel_catalog.h"
+#include "sim/session/sampling/meters.h"
+#include "sim/session/task.h"
+
+namespace warpsim {
+
+class Sampler {
+ public:
+  // Executes a launch from a block on, and returns its work.
+  using Execute = std::function<std::uint64_t(const KernelCommand&, std::uint64_t first_block)>;
+  Sampler(const Config& config, KernelCatalog& catalog, Execute execute);
+
+  // If launches like this one have settled, executes it and returns an estimate.
+  std::optional<LaunchResult> skip(const Task& task);
+  // Otherwise: what to time.
+  std::shared_ptr<KernelSource> source(const Task& task, const KernelCommand& kernel);
+  // Learns from the result of that. If it was only a part, executes the rest, extends the result and returns true.
+  bool complete(const Task& task, LaunchResult& result);
+
+ private:
+  // Launches of one kernel in one shape.
+  struct Family {
+    std::optional<LaunchResult> model;  // the last that was timed
+    std::uint64_t work = 0;
+    unsigned run_length = 0;  // how many were skipped before it
+    unsigned to_skip = 0;
+  };
+  using FamilyKey =
+      std::tuple<unsigned, std::shared_ptr<const ptx::Program>, std::string, std::array<std::uint64_t, 8>>;
+
+  struct Trial {
+    std::shared_ptr<Meter> meter;
+    std::uint64_t wave = 0;  // blocks that are resident at once
+  };
+
+  Family& family_of(const Task& task);
+  std::uint64_t extend(const KernelCommand& kernel, const Trial& trial, LaunchResult& result) const;
+
+  DeviceLimits limits_;
+  KernelCatalog& catalog_;
+  Execute execute_;
+  std::map<FamilyKey, Family> families_;
+  std::map<std::uint64_t, Trial> trials_;  // by launch
+};
+
+}  // namespace warpsim
