@@ -116,6 +116,15 @@ Estimate block_cycles(const Readings& readings, const Config& config) {
 const std::vector<std::vector<Target>>& target_stages() {
   static const std::vector<std::vector<Target>> stages{
       {{"sm.clock_mhz", "clock", clock_mhz, Response::ratio, 0.003}},
+      // A narrow pipe slows a dependent chain too.
+      {
+          lanes("int32.lanes", "int32.stream"),
+          lanes("int32.multiply_lanes", "multiply.stream"),
+          lanes("fp32.lanes", "fp32.stream"),
+          lanes("fp16.lanes", "fp16.stream"),
+          lanes("fp64.lanes", "fp64.stream"),
+          lanes("special.lanes", "special.stream"),
+      },
       {
           latency("int32.latency", "pipes", "int32.chain"),
           latency("int32.multiply_latency", "pipes", "multiply.chain"),
@@ -126,12 +135,6 @@ const std::vector<std::vector<Target>>& target_stages() {
           latency("shared.latency", "pipes", "shared.chain"),
           latency("shared.shuffle_latency", "pipes", "shuffle.chain"),
           latency("constant.latency", "pipes", "constant.chain"),
-          lanes("int32.lanes", "int32.stream"),
-          lanes("int32.multiply_lanes", "multiply.stream"),
-          lanes("fp32.lanes", "fp32.stream"),
-          lanes("fp16.lanes", "fp16.stream"),
-          lanes("fp64.lanes", "fp64.stream"),
-          lanes("special.lanes", "special.stream"),
           rate("tensor.mma_share", "tensor", mma_share),
           latency("l1.latency", "latency", "l1.chain"),
           load_latency("l2.latency", "latency"),

@@ -138,8 +138,9 @@ inline void probe_tlb(const Bench& bench) {
   for (unsigned pages = 4; pages <= 256; pages *= 2) {
     report("tlb.small_pages", pages, ring_latency<false>(bench, {wide.as(), kLinks, pages, 2 * kMiB, 1152}));
   }
+  // Two entries are left for the code and the results.
   for (unsigned pages = 32; pages / 2 < bytes / (32 * kMiB); pages *= 2) {
     const auto used = static_cast<unsigned>(std::min<size_t>(pages, bytes / (32 * kMiB)));
-    report("tlb.large_pages", used, ring_latency<false>(bench, {wide.as(), kLinks, used, 32 * kMiB, 1152}));
+    report("tlb.large_pages", used, ring_latency<false>(bench, {wide.as(), kLinks, used - 2, 32 * kMiB, 1152}));
   }
 }
