@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "traces/stream/text_file.h"
+#include "traces/formats/trace_file.h"
 
 namespace warpsim::sweep {
 namespace {
@@ -17,18 +17,14 @@ std::string group_of(const Point& point, const Config& config) {
                      limits.memory_bytes, std::get<std::string>(config.get("exec.stray_reads")));
 }
 
-bool is_recording(const SweepWorkload& workload) {
-  const std::string extension = lower_case(workload.path.extension().string());
-  return extension == ".wtz" || extension == ".wtrace";
-}
-
 }  // namespace
 
 Replays::Replays(const Sweep& sweep, const std::vector<std::size_t>& points) {
   if (!sweep.session.selection.kernels.empty()) return;  // a recording needs every launch timed
   for (const std::size_t number : points) {
     const Point& point = sweep.points[number];
-    if (!is_recording(sweep.workloads[point.workload])) ++groups_[group_of(point, sweep.config_of(point))].points_left;
+    if (!formats::trace_kind(sweep.workloads[point.workload].path))
+      ++groups_[group_of(point, sweep.config_of(point))].points_left;
   }
 }
 
