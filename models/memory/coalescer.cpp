@@ -47,6 +47,7 @@ class BankLoad {
 };
 
 constexpr unsigned kTagBanks = 4;
+constexpr Address kPatternSpan = 256;  // the longest line
 
 // Folds the line's number to two bits, so that neighbouring lines and power-of-two strides both spread evenly.
 unsigned tag_bank_of(Address line) {
@@ -78,9 +79,50 @@ Footprint Coalescer::global(const Record& record, const Address* lists, Address 
       return footprint;
     }
   }
+  if (record.shape != Shape::strided) return by_lane(record, lists, base, lines);
+
+  // Loops repeat a pattern at other lines, so its lines are kept relative to the first.
+  const Address origin = (record.base & kAddressMask & ~(kPatternSpan - 1));
+  Record key = record;
+  key.base %= kPatternSpan;
+  const auto strides = static_cast<std::uint64_t>(key.stride) << 24 ^ static_cast<std::uint32_t>(key.row_stride);
+  Pattern& pattern = patterns_[scramble((strides << 9 ^ key.base) * 0x10001 + key.mask) % patterns_.size()];
+  if (pattern.record != key) {
+    constexpr Address kMiddle = Address{1} << 44;  // leaves room for negative strides
+    pattern.record = key;
+    pattern.lines.clear();
+    key.base += kMiddle;
+    pattern.footprint = by_lane(key, nullptr, 0, pattern.lines);
+    for (LineAccess& access : pattern.lines) access.line -= kMiddle;
+  }
+  for (LineAccess access : pattern.lines) {
+    access.line = ((access.line + origin) & kAddressMask) | base;
+    lines.push_back(access);
+  }
+  return pattern.footprint;
+}
+
+Footprint Coalescer::by_lane(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines) {
+  if (record.bytes <= kWordBytes) {
+    touch_lanes(record, record.mask, lists, base);
+    return flush(record.bytes, lines);
+  }
+  // Wide accesses pass through L1 half or a quarter of a warp at a time, so each part has its own conflicts.
+  const unsigned group = kRowBytes / record.bytes;
+  unsigned wavefronts = 0;
+  for (unsigned first = 0; first < kWarpSize; first += group) {
+    touch_lanes(record, record.mask & kAllLanes >> (kWarpSize - group) << first, lists, base);
+    wavefronts += count_wavefronts();
+    count_ = 0;
+    seen_ = {};
+  }
+  touch_lanes(record, record.mask, lists, base);
+  return {flush(record.bytes, lines).sectors, wavefronts};
+}
+
+void Coalescer::touch_lanes(const Record& record, LaneMask mask, const Address* lists, Address base) {
   const std::uint64_t words = (std::uint64_t{1} << divide_up<unsigned>(record.bytes, kWordBytes)) - 1;
-  for_each_bit(record.mask, [&](unsigned lane) { touch((record.address(lane, lists) & kAddressMask) | base, words); });
-  return flush(record.bytes, lines);
+  for_each_bit(mask, [&](unsigned lane) { touch((record.address(lane, lists) & kAddressMask) | base, words); });
 }
 
 Footprint Coalescer::local(const Record& record, const Address* lists, Address stack, std::vector<LineAccess>& lines) {
@@ -139,10 +181,21 @@ inline void Coalescer::touch(Address address, std::uint64_t words) {
   ++touched.lanes;
 }
 
-Footprint Coalescer::flush(unsigned lane_bytes, std::vector<LineAccess>& lines) {
-  Footprint footprint;
+unsigned Coalescer::count_wavefronts() const {
+  if (count_ == 1 && line_bytes_ <= kRowBytes) return 1;
   BankLoad banks;
   std::array<unsigned, kTagBanks> lookups{};
+  for (unsigned index = 0; index < count_; ++index) {
+    const Touched& touched = touched_[index];
+    ++lookups[tag_bank_of(touched.line)];
+    banks.add(static_cast<std::uint32_t>(touched.words << touched.line % kRowBytes / kWordBytes));
+    if (line_bytes_ > kRowBytes) banks.add(static_cast<std::uint32_t>(touched.words >> kWarpSize));
+  }
+  return std::max(banks.highest(), std::ranges::max(lookups));
+}
+
+Footprint Coalescer::flush(unsigned lane_bytes, std::vector<LineAccess>& lines) {
+  Footprint footprint{.wavefronts = count_wavefronts()};
   for (unsigned index = 0; index < count_; ++index) {
     const Touched& touched = touched_[index];
     const SectorMask sectors = sectors_with_any(touched.words);
@@ -155,11 +208,7 @@ Footprint Coalescer::flush(unsigned lane_bytes, std::vector<LineAccess>& lines) 
     lines.push_back({touched.line, sectors, partial, static_cast<std::uint16_t>(bytes - whole_bytes),
                      static_cast<std::uint8_t>(touched.repeats)});
     footprint.sectors += count;
-    ++lookups[tag_bank_of(touched.line)];
-    banks.add(static_cast<std::uint32_t>(touched.words << touched.line % kRowBytes / kWordBytes));
-    if (line_bytes_ > kRowBytes) banks.add(static_cast<std::uint32_t>(touched.words >> kWarpSize));
   }
-  footprint.wavefronts = std::max(banks.highest(), std::ranges::max(lookups));
   count_ = 0;
   seen_ = {};
   return footprint;

@@ -31,11 +31,21 @@ class Coalescer {
     unsigned lanes, repeats;
   };
 
+  struct Pattern {
+    Record record;
+    Footprint footprint;
+    std::vector<LineAccess> lines;
+  };
+
+  Footprint by_lane(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines);
+  void touch_lanes(const Record& record, LaneMask mask, const Address* lists, Address base);
+  [[nodiscard]] unsigned count_wavefronts() const;
   void touch(Address address, std::uint64_t words);
   Footprint flush(unsigned lane_bytes, std::vector<LineAccess>& lines);
 
   Address line_bytes_;
   std::array<Touched, std::size_t{4} * kWarpSize> touched_{};
+  std::array<Pattern, 128> patterns_;  // by a hash of the record
   unsigned count_ = 0;
   std::array<std::uint8_t, 256> recent_{};  // by a hash of the line: where in touched_ it may be
   std::array<std::uint64_t, 4> seen_{};     // a bit for each entry of recent_ that this access has set

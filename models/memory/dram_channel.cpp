@@ -89,7 +89,8 @@ Cycle DramChannel::transfer(Address address, Ticks length, Cycle now, Counters& 
   counters[kBusy] += length;
   const Cycle start = std::max(open.opens, bus_.reserve(now, length));
   open.closes = start + linger_;
-  return start;
+  // The unloaded latency covers a small access; a longer transfer ends later.
+  return start + (length - std::min(length, 2 * sector_ticks_)) / kTicksPerCycle;
 }
 
 // Only the latest refresh matters to a channel that has been idle.

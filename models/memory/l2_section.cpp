@@ -33,6 +33,10 @@ const Param<unsigned> kPartialLines{{.key = "l2.partial_lines", .fallback = 400,
     .doc = "Lines with partly written sectors that a slice tracks. Beyond that, the oldest is merged with DRAM."}};
 const Param<double> kWriteBuffer{{.key = "dram.write_buffer_ns", .fallback = 200, .min = 0, .max = 100000,
     .unit = Unit::nanoseconds, .doc = "How long a write-back may queue before it holds up the access that caused it."}};
+const Param<bool> kEvenSets{{.key = "l2.even_sets", .fallback = true,
+    .doc = "Whether a range of addresses fills all sets evenly. If not, some overflow before L2 is full."}};
+const Param<unsigned> kSectorCycles{{.key = "l2.sector_cycles", .fallback = 0, .min = 0, .max = 1000,
+    .unit = Unit::cycles, .doc = "Added to a read's latency by each sector after its first."}};
 const Param<bool> kIdeal{{.key = "l2.ideal", .doc = "For limit studies: every access hits in the near partition."}};
 
 const Counter kReadSectors{{"l2.read_sectors", "sectors", "Sectors that L1 caches read from L2.",
@@ -80,12 +84,14 @@ Cycle arrival(const CacheLine& line, unsigned sectors) { return (line.filling & 
 L2Section::L2Section(const Config& config, const AddressMap& map, unsigned number)
     : map_(map),
       ideal_(config[kIdeal]),
+      even_sets_(config[kEvenSets]),
       partitions_(config[kL2Partitions]),
       line_shift_(lowest_bit(config[kL2LineBytes])),
       request_sectors_(config[kL1LineBytes] / kSectorBytes),
       fetch_sectors_(std::min(config[kFetchBytes], config[kL2LineBytes]) / kSectorBytes),
       partial_line_limit_(config[kPartialLines]),
       hit_latency_(config[kL2Latency]),
+      sector_latency_(config[kSectorCycles]),
       link_latency_(config[kLinkLatency]),
       write_buffer_(to_cycles(config[kWriteBuffer] * config[kSmClock] / 1000)),
       request_ticks_(l2_ticks(config, 1)),
@@ -123,11 +129,23 @@ Cycle L2Section::serve(const Request& request, const Location& location, unsigne
     const auto shift = static_cast<unsigned>((request.access.line + offset - line) / kSectorBytes);
     Piece piece{line, location, 0, sectors << shift, request.sent, counters};
     piece.location.in_channel += offset;
-    piece.set = slices_.front().tags.set_of((location.in_slice + offset) >> line_shift_);
+    piece.set = set_of(location.in_slice + offset);
     const unsigned partial = (request.access.partial >> first & line_mask) << shift;
     start = std::max(start, serve_piece(request, piece, partial, partition));
   }
-  return start + hit_latency_;
+  return start + hit_latency_ + (std::max(request.flits_in(), 1U) - 1) * sector_latency_;
+}
+
+unsigned L2Section::set_of(Address in_slice) const {
+  const TagArray& tags = slices_.front().tags;
+  const std::uint64_t number = in_slice >> line_shift_;
+  return even_sets_ ? tags.set_of(number) : static_cast<unsigned>(std::uint64_t{scramble(number)} * tags.sets() >> 32);
+}
+
+void L2Section::prefetch(const Location& location, unsigned partition) {
+  const unsigned set = set_of(location.in_slice);
+  slice_of(location, partition).tags.prefetch(set);
+  if (partition != location.home) slice_of(location, location.home).tags.prefetch(set);
 }
 
 Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition) {
@@ -282,13 +300,13 @@ Cycle L2Section::note_partial(Slice& slice, const Piece& piece) {
   if (slice.partial_lines.size() <= partial_line_limit_) return 0;
   const Address oldest = slice.partial_lines.front();
   slice.partial_lines.pop_front();
-  CacheLine* line = slice.tags.peek(slice.tags.set_of(map_.locate(oldest).in_slice >> line_shift_), oldest);
+  CacheLine* line = slice.tags.peek(set_of(map_.locate(oldest).in_slice), oldest);
   const bool still_partial = line != nullptr && (line->dirty & ~line->valid) != 0;
   return still_partial ? write_back(*line, piece.now, piece.counters) : 0;
 }
 
 void L2Section::preload(Address line, const Location& location, Counters& counters) {
-  const unsigned set = slices_.front().tags.set_of(location.in_slice >> line_shift_);
+  const unsigned set = set_of(location.in_slice);
   for (unsigned partition = 0; partition < partitions_; ++partition) {
     TagArray& tags = slice_of(location, partition).tags;
     if (const CacheLine* stale = tags.peek(set, line)) tags.erase(set, stale);

@@ -21,6 +21,8 @@ class alignas(64) L2Section {
   // Puts a whole line in its home slice without taking any time.
   void preload(Address line, const Location& location, Counters& counters);
   void clear();
+  // Brings what `serve` will read into the host's cache.
+  void prefetch(const Location& location, unsigned partition);
 
  private:
   struct Slice {
@@ -41,6 +43,7 @@ class alignas(64) L2Section {
   Slice& slice_of(const Location& location, unsigned partition) {
     return slices_[partition * map_.slices_per_side() + location.slice];
   }
+  [[nodiscard]] unsigned set_of(Address in_slice) const;
   Cycle serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition);
   Cycle read(const Piece& piece, const Request& request, unsigned partition);
   Cycle read_home(const Piece& piece, unsigned sectors);
@@ -54,10 +57,10 @@ class alignas(64) L2Section {
   Cycle note_partial(Slice& slice, const Piece& piece);
 
   const AddressMap& map_;
-  bool ideal_;
+  bool ideal_, even_sets_;
   unsigned partitions_, line_shift_, request_sectors_, fetch_sectors_;
   std::size_t partial_line_limit_;
-  Cycle hit_latency_, link_latency_, dram_increment_, write_buffer_;
+  Cycle hit_latency_, sector_latency_, link_latency_, dram_increment_, write_buffer_;
   Ticks request_ticks_, read_sector_ticks_, write_ticks_, write_sector_ticks_, partial_ticks_, link_sector_ticks_;
   Ticks atomic_ticks_, float_repeat_ticks_;
   std::vector<Slice> slices_;

@@ -62,14 +62,20 @@ void MemorySystem::serve(unsigned section_number, Cycle window_start, unsigned t
     }
   };
   sort_by_time(window_start, each_request, section.sorted);
-  for (const Routed* routed : section.sorted) {
+  for (std::size_t index = 0; index < section.sorted.size(); ++index) {
+    constexpr std::size_t kLookahead = 4;
+    if (index + kLookahead < section.sorted.size()) {
+      const Routed& later = *section.sorted[index + kLookahead];
+      section.l2.prefetch(later.location, partition_of_sm_[later.request->sm]);
+    }
+    const Routed* routed = section.sorted[index];
     Request& request = *routed->request;
     LaunchStats& stats = request.launch->stats[thread];
     const Cycle reply = section.l2.serve(request, routed->location, partition_of_sm_[request.sm], stats.counters);
     request.reply = reply + request.walk;
     // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
     if (!returns_data(request.kind)) {
-      stats.last_activity = std::max(stats.last_activity, reply - std::min(reply, 2 * least_latency_));
+      stats.last_activity = std::max(stats.last_activity, reply - std::min(reply, least_latency_));
     }
   }
 }

@@ -58,6 +58,12 @@ class TagArray {
   CacheLine* insert(unsigned set, Address line, Counters& counters, CacheLine& evicted);
   void erase(unsigned set, const CacheLine* line) { marks_of(set)[way_of(set, line)] = kEmpty; }
   void clear();
+  // Into the host's cache.
+  void prefetch(unsigned set) {
+    constexpr unsigned kLinesPerHostLine = 64 / sizeof(CacheLine);
+    __builtin_prefetch(marks_of(set));
+    for (unsigned way = 0; way < ways_; way += kLinesPerHostLine) __builtin_prefetch(&lines_[std::size_t{set} * ways_ + way]);
+  }
 
  private:
   static constexpr std::uint8_t kEmpty = 0;

@@ -17,6 +17,11 @@ const Counter kLocalMisses{{"l1.local_load_misses", "sectors", "Sectors of local
 const Counter kWavefronts{{"l1.wavefronts", "wavefronts", "Cycles of the L1 data banks spent on other than shared memory."}};
 // clang-format on
 
+// Data that has arrived still passes through the banks. A bulk copy's does so as it comes.
+std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
+  return entry.counted ? static_cast<std::uint32_t>(kCyclesPerWavefront) * (std::max(entry.wavefronts, 1U) - 1) : 0;
+}
+
 RequestKind request_for(GlobalPath::Action action) {
   using enum GlobalPath::Action;
   if (action == atomic) return RequestKind::atomic;
@@ -48,7 +53,7 @@ int GlobalPath::advance(Cycle now, unsigned thread) {
     counters[kWavefronts] += entry.wavefronts * wavefront_cycles_;
     tags_free_ = data_port_.reserve(now, entry.wavefronts * wavefront_cycles_ * kTicksPerCycle);
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
-    const Cycle through = hit_latency_ + kCyclesPerWavefront * (std::max(entry.wavefronts, 1U) - 1);
+    const Cycle through = hit_latency_ + read_out_cycles(entry);
     entry.done = std::max(entry.done, leaves_at_once ? now : tags_free_ + through);
   }
   for (; entry.lines > 0; --entry.lines, ++head_line_) {
@@ -99,7 +104,7 @@ bool GlobalPath::load_line(Entry& entry, const LineAccess& access, Cycle now, Co
   if (outcome->ready >= kUnanswered) {
     head_needs_.push_back(static_cast<std::uint32_t>(outcome->ready - kUnanswered));
   } else {
-    entry.done = std::max(entry.done, outcome->ready);
+    entry.done = std::max(entry.done, outcome->ready + read_out_cycles(entry));
   }
   if (cache_.prefetches()) {
     cache_.prefetch_after({access.line, entry.pc, entry.ticket.warp, misses == 0}, now, *entry.launch, counters);
@@ -114,7 +119,7 @@ void GlobalPath::retire(const Entry& entry) {
   }
   needs_.insert(needs_.end(), head_needs_.begin(), head_needs_.end());
   head_needs_.clear();
-  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.extra_latency});
+  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.extra_latency, read_out_cycles(entry)});
 }
 
 void GlobalPath::take_replies(Cycle now) {
@@ -122,7 +127,9 @@ void GlobalPath::take_replies(Cycle now) {
   std::size_t need = 0;
   for (const Waiter& waiter : waiters_) {
     Cycle done = waiter.ticket.kind == Ticket::Kind::fence ? std::max(waiter.done, port_.writes_done()) : waiter.done;
-    for (; need < waiter.needs_end; ++need) done = std::max(done, port_.reply_to(needs_[need]));
+    for (; need < waiter.needs_end; ++need) {
+      done = std::max(done, port_.reply_to(needs_[need]) + waiter.read_out);
+    }
     completions_.push_back({waiter.ticket, done + waiter.extra_latency});
   }
   waiters_.clear();

@@ -70,6 +70,7 @@ class GlobalPath {
     Cycle done;
     std::uint32_t needs_end;  // its requests run in needs_ from the previous waiter's end to here
     std::uint32_t extra_latency;
+    std::uint32_t read_out = 0;
   };
 
   bool serve_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters);

@@ -14,6 +14,7 @@ Param<unsigned> latency(std::string_view key, unsigned fallback, std::string_vie
 // clang-format off
 const auto kSharedLatency = latency("shared.latency", 19, "Load to use in shared memory, without conflicts.");
 const auto kShuffleLatency = latency("shared.shuffle_latency", 22, "Latency of a shuffle.");
+const auto kSystemLatency = latency("sm.system_register_latency", 24, "Latency of reading a thread or block index.");
 const auto kConstantLatency = latency("constant.latency", 27, "Load to use on a hit in the constant cache.");
 const auto kReplayLatency = latency("lsu.replay_cycles", 11, "Added by each further distinct address of a constant load, or value of a match.");
 const auto kRemoteLatency = latency("cluster.latency", 200, "Load to use in another block's shared memory.");
@@ -112,6 +113,7 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, unsigned sm)
       global_depth_(config[kGlobalDepth]),
       shared_latency_(config[kSharedLatency]),
       shuffle_latency_(config[kShuffleLatency]),
+      system_latency_(config[kSystemLatency]),
       constant_latency_(config[kConstantLatency]),
       replay_latency_(config[kReplayLatency]),
       remote_latency_(config[kRemoteLatency]),
@@ -124,11 +126,13 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, unsigned sm)
 
 Cycle LoadStoreUnit::issue(const Instruction& instruction) {
   const Op& op = instruction.op;
-  if (instruction.mask == 0) return instruction.now + 1;
+  if (instruction.mask == 0) return op.kind == OpClass::fence ? instruction.now + 1 : one_pass(instruction, shared_latency_);
   switch (op.kind) {
+    case OpClass::system_register:
+      if (op.result < general_reg(0)) return occupy(instruction, constant_port_, constant_ticks_) + system_latency_;
+      return one_pass(instruction, system_latency_);
     case OpClass::shuffle:
-      ++instruction.counters[kSharedWavefronts];
-      return occupy(instruction, data_port_, kTicksPerCycle) + shuffle_latency_;
+      return one_pass(instruction, shuffle_latency_);
     case OpClass::warp_reduce:
     case OpClass::match: {
       // Both go through the constant cache's address logic: a match once per distinct value, a reduction once.
@@ -151,11 +155,17 @@ Cycle LoadStoreUnit::issue(const Instruction& instruction) {
   }
 }
 
+// Shuffles, thread indices and accesses with no active lane all take one turn in the shared-memory pipeline.
+Cycle LoadStoreUnit::one_pass(const Instruction& instruction, Cycle latency) {
+  ++instruction.counters[kSharedWavefronts];
+  return occupy(instruction, data_port_, kTicksPerCycle) + latency;
+}
+
 Cycle LoadStoreUnit::access(const Instruction& instruction) {
   const Op& op = instruction.op;
   Record record = instruction.records != nullptr ? *instruction.records
                                                  : Record::strided(Space::local, 4, instruction.mask, op.offset, 0);
-  if (record.mask == 0) return instruction.now + 1;
+  if (record.mask == 0) return one_pass(instruction, shared_latency_);
   if (op.amount != 0) record.bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
   if (record.space == Space::constant) return constant(instruction, &record);
   ++instruction.site.requests;
@@ -328,6 +338,10 @@ Cycle LoadStoreUnit::bulk_copy(const Instruction& instruction) {
 Cycle LoadStoreUnit::fence(const Instruction& instruction) {
   if (instruction.op.detail == static_cast<unsigned>(FenceScope::device)) {
     return enqueue(instruction, {.action = GlobalPath::Action::fence, .done = instruction.now + fence_latency_});
+  }
+  if (instruction.op.detail > static_cast<unsigned>(FenceScope::device)) {  // an acquire, which only empties L1
+    path_.cache().invalidate();
+    return instruction.now + 1;
   }
   // Within a block it only has to follow the accesses that are already queued for the banks.
   constexpr Cycle kBankCycles = 4;

@@ -52,6 +52,7 @@ class LoadStoreUnit {
     std::size_t next = 0;
   };
 
+  Cycle one_pass(const Instruction& instruction, Cycle latency);
   Cycle access(const Instruction& instruction);
   Cycle shared(const Instruction& instruction, const Record& record);
   Cycle remote_shared(const Instruction& instruction, const Record& record);
@@ -70,7 +71,7 @@ class LoadStoreUnit {
   SharedBanks banks_;
   std::vector<SharedQueue> shared_queues_;
   unsigned global_depth_;
-  std::uint32_t shared_latency_, shuffle_latency_, constant_latency_, replay_latency_, remote_latency_;
+  std::uint32_t shared_latency_, shuffle_latency_, system_latency_, constant_latency_, replay_latency_, remote_latency_;
   std::uint32_t texture_latency_, copy_latency_, bulk_latency_, fence_latency_;
   Ticks constant_ticks_, remote_sector_ticks_;
 };

@@ -32,7 +32,6 @@ const auto kFp16Latency = cycles("fp16.latency", 6, 1, "Dependent-issue latency 
 const auto kFp64Latency = cycles("fp64.latency", 8, 1, "Dependent-issue latency of FP64 arithmetic.");
 const auto kSpecialLatency = cycles("special.latency", 18, 1, "Latency of special functions, bit counts and conversions.");
 const auto kUniformLatency = cycles("sm.uniform_latency", 4, 1, "Latency on the uniform datapath.");
-const auto kSystemLatency = cycles("sm.system_register_latency", 24, 1, "Latency of reading a thread or block index.");
 const auto kPredicateLatency = cycles("sm.predicate_latency", 13, 1, "From a comparison to a branch or guard that uses it.");
 const auto kCrossingCycles = cycles("sm.pipe_crossing_cycles", 0, 0, "Added when the INT32 and FP32 pipes feed each other.");
 const auto kBranchCycles = cycles("sm.branch_cycles", 6, 1, "From a branch that is not taken to the warp's next instruction.");
@@ -114,7 +113,6 @@ PipeTimings::PipeTimings(const Config& config)
     set(kind, {Pipe::special, Producer::short_scoreboard, true, config[kSpecialLatency], interval(kSpecialLanes)});
   }
   set(uniform, {Pipe::uniform, Producer::other_fixed, true, config[kUniformLatency], 1});
-  set(system_register, {Pipe::none, Producer::short_scoreboard, true, config[kSystemLatency], 1});
   set(clock, {int_pipe, Producer::other_fixed, true, config[kIntLatency], interval(kIntLanes)});
   set(nop, {.plain = true});
   for (const OpClass kind : {tensor, tensor_async}) set(kind, {Pipe::tensor});
@@ -123,7 +121,7 @@ PipeTimings::PipeTimings(const Config& config)
   for (const OpClass kind : {load, store, atomic, reduction, texture, async_copy, bulk_load, bulk_store}) {
     set(kind, {.pipe = Pipe::global, .interval = interval(kMemoryLanes)});
   }
-  for (const OpClass kind : {shuffle, match, warp_reduce, constant_load}) {
+  for (const OpClass kind : {system_register, shuffle, match, warp_reduce, constant_load}) {
     set(kind, {.pipe = Pipe::shared, .interval = interval(kMemoryLanes)});
   }
 }

@@ -46,7 +46,14 @@ Sm::Sm(const Config& config, const PipeTimings& timings, unsigned number)
 void Sm::run(Cycle start, Cycle end, unsigned thread) {
   now_ = start;
   if (thread != thread_) bind_thread(thread);
-  for (SubCore& sub_core : sub_cores_) sub_core.begin_window(start, end);
+  std::array<SubCore::Wheel, kMaxSubCores> wheels;
+  std::array<WarpSet, kMaxSubCores> due{};
+  const auto count = static_cast<unsigned>(sub_cores_.size());
+  for (unsigned number = 0; number < count; ++number) {
+    wheels[number] = {};
+    due[number] = sub_cores_[number].begin_window(start, end, wheels[number]);
+  }
+  prefetch_warps(due);
   GlobalPath& path = lsu_.path();
   if (path.expects_replies()) {
     path.take_replies(start);
@@ -56,7 +63,6 @@ void Sm::run(Cycle start, Cycle end, unsigned thread) {
   arrivals_.clear();
   wake_polling();
 
-  const auto count = static_cast<unsigned>(sub_cores_.size());
   for (progressed_ = !finished_.empty();; progressed_ = true) {
     now_ = path.next_cycle();
     for (const SubCore& sub_core : sub_cores_) now_ = std::min(now_, sub_core.next_cycle());
@@ -73,25 +79,46 @@ void Sm::run(Cycle start, Cycle end, unsigned thread) {
   for (const SubCore& sub_core : sub_cores_) next_event_ = std::min(next_event_, sub_core.first_wake_after_window());
 }
 
-inline void Sm::step(SubCore& sub_core, unsigned number) {
+// The other SMs have pushed this one out of the host's cache. Asking for all of it at once overlaps the misses.
+void Sm::prefetch_warps(const std::array<WarpSet, kMaxSubCores>& due) {
+  const auto each_warp = [&](const auto& visit) {
+    for (unsigned number = 0; number < sub_cores_.size(); ++number) {
+      for_each_bit(due[number], [&](unsigned slot) { visit(warp_at(number, slot)); });
+    }
+  };
+  each_warp([](const Warp& warp) {
+    __builtin_prefetch(&warp.op);
+    __builtin_prefetch(&warp.hold);
+  });
+  each_warp([](const Warp& warp) {
+    warp.scoreboard.prefetch();
+    __builtin_prefetch(warp.visits);
+  });
+  each_warp([](const Warp& warp) {
+    if (warp.op != warp.end) __builtin_prefetch(warp.records + warp.visits[warp.op->visit].first_record);
+  });
+}
+
+[[gnu::always_inline]] inline void Sm::step(SubCore& sub_core, unsigned number) {
   sub_core.wake(now_, [&](unsigned slot) { resume(warp_at(number, slot)); });
   const int slot = sub_core.select(now_, *scheduler_counters_);
   if (slot >= 0) issue(warp_at(number, static_cast<unsigned>(slot)), sub_core);
 }
 
-inline void Sm::issue(Warp& warp, SubCore& sub_core) {
+[[gnu::always_inline]] inline void Sm::issue(Warp& warp, SubCore& sub_core) {
   const Op& op = *warp.op++;
   const LaneMask mask = warp.mask_of(op);
-  const Cycle throttled = std::min(now_ - warp.accounted, sub_core.throttled(warp.slot));
-  charge(warp, op.site, stall_when_busy(sub_core.pipe_of(warp.slot)), warp.accounted + throttled);
-  charge(warp, op.site, Stall::not_selected, now_);
+  const Cycle waited = now_ - warp.accounted;
+  const Cycle throttled = std::min(waited, sub_core.throttled(warp.slot));
+  const Stall throttle = stall_when_busy(sub_core.pipe_of(warp.slot));
+  if (observer_ != nullptr) [[unlikely]] report_issue(warp, op, throttle, throttled);
   SiteStats& site = warp.sites[op.site];
+  site.stall_cycles[static_cast<unsigned>(throttle)] += throttled;
+  site.stall_cycles[static_cast<unsigned>(Stall::not_selected)] += waited - throttled;
   ++site.issued;
   site.lanes += mask == kAllLanes ? kWarpSize : count_bits(mask);
   warp.accounted = now_ + 1;
   warp.last_issue = now_;
-  if (observer_ != nullptr) [[unlikely]]
-    observer_->issued(observed(warp), now_, op.site, mask);
 
   if (const OpTiming& timing = timings_[op.kind]; timing.plain) {
     const unsigned conflicts = timings_.bank_conflict_cycles(op);
@@ -238,6 +265,13 @@ void Sm::wake_polling() {
     if (warp->parked) resume(*warp);
   }
   polled_.clear();
+}
+
+void Sm::report_issue(const Warp& warp, const Op& op, Stall throttle, Cycle throttled) const {
+  const Cycle selectable = warp.accounted + throttled;
+  report_stall(warp, op.site, throttle, selectable);
+  if (selectable < now_) observer_->stalled(observed(warp), selectable, now_, op.site, Stall::not_selected);
+  observer_->issued(observed(warp), now_, op.site, warp.mask_of(op));
 }
 
 void Sm::report_stall(const Warp& warp, std::uint32_t site, Stall reason, Cycle until) const {

@@ -61,6 +61,7 @@ class alignas(64) Sm {
   };
 
   // sm.cpp: the window's loop, and the way from one op to the next.
+  void prefetch_warps(const std::array<WarpSet, kMaxSubCores>& due);
   void step(SubCore& sub_core, unsigned number);
   void issue(Warp& warp, SubCore& sub_core);
   void issue_special(Warp& warp, const Op& op, SubCore& sub_core);
@@ -78,6 +79,7 @@ class alignas(64) Sm {
     warp.sites[site].stall_cycles[static_cast<unsigned>(reason)] += until - warp.accounted;
     warp.accounted = until;
   }
+  void report_issue(const Warp& warp, const Op& op, Stall throttle, Cycle throttled) const;
   void report_stall(const Warp& warp, std::uint32_t site, Stall reason, Cycle until) const;
 
   // sm_memory.cpp

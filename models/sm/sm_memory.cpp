@@ -4,6 +4,7 @@
 namespace warpsim {
 namespace {
 
+constexpr Address kStackGranule = 1024;  // the runtime reserves at least this for each thread
 constexpr Address kMostStackBytes = Address{512} << 10;
 
 AsyncGroups& groups_of(Warp& warp, Ticket::Kind kind) {
@@ -38,7 +39,7 @@ void Sm::issue_memory(Warp& warp, const Op& op, SubCore& sub_core) {
   Launch& launch = *warp.block->launch;
   const Record* records = warp.records_of(op);
   const Ticket ticket = ticket_for(warp, op, records);
-  const Address stack_bytes = std::min(round_up<Address>(launch.shape.local_bytes + 1, 16), kMostStackBytes);
+  const Address stack_bytes = std::min(round_up<Address>(launch.shape.local_bytes + 1, kStackGranule), kMostStackBytes);
   const Address stack = launch.stacks + (Address{number_} * warps_.size() + warp.id) * stack_bytes * kWarpSize;
   if (op.kind == OpClass::fence) hold(warp, op, Hold::time, Stall::fence);
   const Cycle done = lsu_.issue({op, records, warp.lists, warp.mask_of(op), ticket, warp.sub_core, warp.block->rank,
@@ -69,6 +70,10 @@ void Sm::advance_global_path() {
 
 void Sm::deliver_completions() {
   std::vector<Completion>& completions = lsu_.path().completions();
+  if (completions.size() > 1) {
+    for (const Completion& completion : completions) __builtin_prefetch(&warps_[completion.ticket.warp].hold);
+    for (const Completion& completion : completions) warps_[completion.ticket.warp].scoreboard.prefetch();
+  }
   for (const auto& [ticket, cycle] : completions) {
     Warp& warp = warps_[ticket.warp];
     --warp.in_flight;

@@ -34,10 +34,13 @@ void SubCore::remove_warp(unsigned slot) {
   --warp_count_;
 }
 
-void SubCore::begin_window(Cycle start, Cycle end) {
+WarpSet SubCore::begin_window(Cycle start, Cycle end, Wheel& wheel) {
+  const WarpSet sleeping = distant_;
+  wheel_ = wheel.data();
   start_ = start;
   end_ = end;
   for_each_bit(std::exchange(distant_, 0), [&](unsigned slot) { sleep(slot, wake_at_[slot]); });
+  return ready_ | (sleeping & ~distant_);
 }
 
 Cycle SubCore::first_wake_after_window() const {

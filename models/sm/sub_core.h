@@ -21,7 +21,10 @@ class SubCore {
   void remove_warp(unsigned slot);
   [[nodiscard]] unsigned warp_count() const { return warp_count_; }
 
-  void begin_window(Cycle start, Cycle end);
+  // The warps that wake at each cycle of a window. It is empty before and after, so the caller lends one.
+  using Wheel = std::array<WarpSet, kLongestWindow>;
+  // Returns the warps that are ready or wake within the window.
+  WarpSet begin_window(Cycle start, Cycle end, Wheel& wheel);
   // The next cycle at which something can happen, in this window or later.
   [[nodiscard]] Cycle next_cycle() const { return next_cycle_; }
   [[nodiscard]] Cycle first_wake_after_window() const;
@@ -62,7 +65,7 @@ class SubCore {
   }
 
   // The slot that issues now, or -1. Either way the sub-core's next cycle is settled, until `ready_at` moves it.
-  int select(Cycle now, Counters& counters) {
+  [[gnu::always_inline]] int select(Cycle now, Counters& counters) {
     WarpSet eligible = 0;
     Cycle first_free = kNever;
     for (WarpSet left = ready_; left != 0;) {
@@ -132,13 +135,13 @@ class SubCore {
   WarpSet ready_ = 0, resuming_ = 0, distant_ = 0;  // distant: wakes after this window
   unsigned warp_count_ = 0;
   std::array<std::uint64_t, kLongestWindow / 64> occupied_{};  // a bit for each entry of wheel_ that has warps
+  WarpSet* wheel_ = nullptr;
   std::unique_ptr<WarpScheduler> scheduler_;
   std::array<Pipe, kMaxWarpsPerSubCore> pipe_of_{};
   std::array<WarpSet, kPipeCount> wants_{};
   std::array<PipeState, kPipeCount> pipes_{};
   std::array<Cycle, kMaxWarpsPerSubCore> busy_mark_{}, wake_at_{};
   WarpTable table_;
-  std::array<WarpSet, kLongestWindow> wheel_{};  // the warps that wake at each cycle of the window
 };
 
 }  // namespace warpsim

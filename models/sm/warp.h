@@ -24,6 +24,15 @@ class Scoreboard {
   // Stamps of an earlier warp stay, as they lie in the past.
   void resize(unsigned slots) { stamps_.resize(std::max<std::size_t>(slots, stamps_.size())); }
 
+  // Into the host's cache: the predicates, the first uniform registers and the first general ones.
+  void prefetch() const {
+    constexpr std::size_t kStampsPerLine = 8, kGeneralRegisters = 32;
+    __builtin_prefetch(stamps_.data());
+    __builtin_prefetch(stamps_.data() + std::min<std::size_t>(uniform_reg(4), stamps_.size()));
+    const std::size_t end = std::min(stamps_.size(), general_reg(0) + kGeneralRegisters);
+    for (std::size_t reg = general_reg(0); reg < end; reg += kStampsPerLine) __builtin_prefetch(&stamps_[reg]);
+  }
+
   void write(Reg first, unsigned width, Reg second, Stamp stamp) {
     stamps_[first] = stamp;
     for (unsigned index = 1; index < width; ++index) stamps_[first + index] = stamp;
@@ -32,7 +41,7 @@ class Scoreboard {
   }
 
   // The last of the op's operands to be ready. A result counts only while memory may still write it.
-  [[nodiscard]] Stamp latest(const Op& op, Cycle guard_delay) const {
+  [[nodiscard, gnu::always_inline]] Stamp latest(const Op& op, Cycle guard_delay) const {
     const Stamp* stamps = stamps_.data();
     Stamp last = std::max(std::max(stamps[op.sources[0]], stamps[op.sources[1]]),
                           std::max(stamps[op.sources[2]], stamps[op.sources[3]]));
