@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/arithmetic.h"
+
 namespace warpsim {
 namespace {
 
