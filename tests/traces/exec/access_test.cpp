@@ -56,7 +56,8 @@ TEST(AccessRecord, HoldsEveryActiveLanesAddress) {
     const std::uint32_t row_stride = below(60) - 30;
     Words indices = words_from(32, [&](unsigned lane) { return 2000 + lane % row * stride + lane / row * row_stride; });
     if (trial % 3 == 0) indices[below(32)] = 32 + below(4000);
-    gather(indices, trial % 2 == 0 ? kAllLanes : below(kAllLanes) & below(kAllLanes));
+    const LaneMask half = below(kAllLanes);
+    gather(indices, trial % 2 == 0 ? kAllLanes : half & below(kAllLanes));
   }
 }
 

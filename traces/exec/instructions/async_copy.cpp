@@ -107,7 +107,8 @@ struct SignalledAccess {
 };
 
 void access_and_signal(Warp& warp, const Operation& op, LaneMask lanes) {
-  const auto& [access, mbarrier] = op.kept<SignalledAccess>();
+  const Operation& access = op.kept<SignalledAccess>().access;
+  const AddressOperand& mbarrier = op.kept<SignalledAccess>().mbarrier;
   const AccessForm form = AccessForm::of(access);
   access.handler(warp, access, lanes);
   Signal signal(runner_of(warp));
