@@ -95,7 +95,9 @@ void Sm::prefetch_warps(const std::array<WarpSet, kMaxSubCores>& due) {
     __builtin_prefetch(warp.visits);
   });
   each_warp([](const Warp& warp) {
-    if (warp.op != warp.end) __builtin_prefetch(warp.records + warp.visits[warp.op->visit].first_record);
+    if (warp.op == warp.end) return;
+    const Record* first = warp.records + warp.visits[warp.op->visit].first_record;
+    __builtin_prefetch(first + (warp.op->record != kNoRecord ? warp.op->record : 0));
   });
 }
 
@@ -111,7 +113,8 @@ void Sm::prefetch_warps(const std::array<WarpSet, kMaxSubCores>& due) {
   const Cycle waited = now_ - warp.accounted;
   const Cycle throttled = std::min(waited, sub_core.throttled(warp.slot));
   const Stall throttle = stall_when_busy(sub_core.pipe_of(warp.slot));
-  if (observer_ != nullptr) [[unlikely]] report_issue(warp, op, throttle, throttled);
+  if (observer_ != nullptr) [[unlikely]]
+    report_issue(warp, op, throttle, throttled);
   SiteStats& site = warp.sites[op.site];
   site.stall_cycles[static_cast<unsigned>(throttle)] += throttled;
   site.stall_cycles[static_cast<unsigned>(Stall::not_selected)] += waited - throttled;
@@ -230,6 +233,7 @@ bool Sm::fetch(Warp& warp) {
   warp.visits = step.visits;
   warp.records = step.records;
   warp.lists = step.lists;
+  __builtin_prefetch(step.records + step.visits->first_record);
   if (step.jumped) charge(warp, last_site, Stall::branch, warp.last_issue + timings_.jump_cycles);
   return true;
 }

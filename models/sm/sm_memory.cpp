@@ -38,6 +38,7 @@ Ticket ticket_for(Warp& warp, const Op& op, const Record* records) {
 void Sm::issue_memory(Warp& warp, const Op& op, SubCore& sub_core) {
   Launch& launch = *warp.block->launch;
   const Record* records = warp.records_of(op);
+  if (records != nullptr) __builtin_prefetch(records + 3);  // the host's next cache line, for the ops that follow
   const Ticket ticket = ticket_for(warp, op, records);
   const Address stack_bytes = std::min(round_up<Address>(launch.shape.local_bytes + 1, kStackGranule), kMostStackBytes);
   const Address stack = launch.stacks + (Address{number_} * warps_.size() + warp.id) * stack_bytes * kWarpSize;
@@ -71,8 +72,16 @@ void Sm::advance_global_path() {
 void Sm::deliver_completions() {
   std::vector<Completion>& completions = lsu_.path().completions();
   if (completions.size() > 1) {
-    for (const Completion& completion : completions) __builtin_prefetch(&warps_[completion.ticket.warp].hold);
-    for (const Completion& completion : completions) warps_[completion.ticket.warp].scoreboard.prefetch();
+    // Overlaps the host's cache misses, as prefetch_warps does.
+    for (const Completion& completion : completions) {
+      __builtin_prefetch(&warps_[completion.ticket.warp].op);
+      __builtin_prefetch(&warps_[completion.ticket.warp].hold);
+    }
+    for (const Completion& completion : completions) {
+      const Warp& warp = warps_[completion.ticket.warp];
+      warp.scoreboard.prefetch();
+      __builtin_prefetch(warp.visits);
+    }
   }
   for (const auto& [ticket, cycle] : completions) {
     Warp& warp = warps_[ticket.warp];
