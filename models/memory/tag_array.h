@@ -62,7 +62,8 @@ class TagArray {
   void prefetch(unsigned set) {
     constexpr unsigned kLinesPerHostLine = 64 / sizeof(CacheLine);
     __builtin_prefetch(marks_of(set));
-    for (unsigned way = 0; way < ways_; way += kLinesPerHostLine) __builtin_prefetch(&lines_[std::size_t{set} * ways_ + way]);
+    for (unsigned way = 0; way < ways_; way += kLinesPerHostLine)
+      __builtin_prefetch(&lines_[std::size_t{set} * ways_ + way]);
   }
 
  private:

@@ -32,7 +32,11 @@ RequestKind request_for(GlobalPath::Action action) {
 }  // namespace
 
 GlobalPath::GlobalPath(const Config& config, unsigned sm, Port& data_port)
-    : port_(config, sm), cache_(config, port_), data_port_(data_port), hit_latency_(config[kL1Latency]), wavefront_cycles_(config[kWavefrontCycles]) {}
+    : port_(config, sm),
+      cache_(config, port_),
+      data_port_(data_port),
+      hit_latency_(config[kL1Latency]),
+      wavefront_cycles_(config[kWavefrontCycles]) {}
 
 void GlobalPath::push(const Entry& entry, Cycle now) {
   if (head_ == entries_.size()) next_cycle_ = std::max(now, tags_free_);
@@ -119,7 +123,8 @@ void GlobalPath::retire(const Entry& entry) {
   }
   needs_.insert(needs_.end(), head_needs_.begin(), head_needs_.end());
   head_needs_.clear();
-  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.extra_latency, read_out_cycles(entry)});
+  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.extra_latency,
+                      read_out_cycles(entry)});
 }
 
 void GlobalPath::take_replies(Cycle now) {

@@ -126,7 +126,8 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, unsigned sm)
 
 Cycle LoadStoreUnit::issue(const Instruction& instruction) {
   const Op& op = instruction.op;
-  if (instruction.mask == 0) return op.kind == OpClass::fence ? instruction.now + 1 : one_pass(instruction, shared_latency_);
+  if (instruction.mask == 0)
+    return op.kind == OpClass::fence ? instruction.now + 1 : one_pass(instruction, shared_latency_);
   switch (op.kind) {
     case OpClass::system_register:
       if (op.result < general_reg(0)) return occupy(instruction, constant_port_, constant_ticks_) + system_latency_;
