@@ -9,6 +9,7 @@
 
 #include "sim/engine/metrics.h"
 #include "sim/results/fingerprint.h"
+#include "sim/results/samples.h"
 #include "sim/results/stall_names.h"
 #include "traces/stream/kernel_name.h"
 
@@ -101,6 +102,7 @@ RunWriter::RunWriter(const Database& database, const RunIdentity& identity, cons
       add_kernel_(insert_into(database, "kernel_results")),
       add_counters_(insert_counters(database)),
       add_site_stats_(insert_into(database, "site_stats")),
+      add_sample_(insert_into(database, "samples")),
       add_copy_(insert_into(database, "copies")) {
   Transaction transaction(database_);
   write_description(identity);
@@ -144,6 +146,7 @@ void RunWriter::on_launch(const LaunchReport& report) {
     for (const MetricValue& value : metrics) add_counters_.add(value.value);
     add_counters_.finish();
     write_sites(report.launch, *result, listing);
+    write_samples(add_sample_, id_, report, config_);
   }
   write_pending();
   transaction.commit();

@@ -35,7 +35,7 @@ class RunWriter final : public SessionListener {
   const Database& database_;
   const Config& config_;
   RunId id_ = 0;
-  Statement add_kernel_, add_counters_, add_site_stats_, add_copy_;
+  Statement add_kernel_, add_counters_, add_site_stats_, add_sample_, add_copy_;
   std::map<std::shared_ptr<const ptx::Module>, std::string> module_ids_;
   std::set<std::string> listings_;
   // Copies and warnings wait for the next transaction.

@@ -73,6 +73,17 @@ CREATE TABLE counters (
   PRIMARY KEY (run_id, launch, name)
 ) WITHOUT ROWID;
 
+-- A launch cut into at most 64 intervals. Each figure is the share of the whole GPU's capacity that it used in one.
+CREATE TABLE samples (
+  run_id INTEGER NOT NULL,
+  launch INTEGER NOT NULL,
+  start_ns REAL NOT NULL,
+  end_ns REAL NOT NULL,
+  sm_active REAL, sm_occupancy REAL,
+  issue REAL, fp32 REAL, fp64 REAL, fp16 REAL, tensor REAL, l1_bandwidth REAL, l2_bandwidth REAL, dram_bandwidth REAL,
+  PRIMARY KEY (run_id, launch, start_ns)
+) WITHOUT ROWID;
+
 CREATE TABLE metrics (
   name TEXT PRIMARY KEY,
   unit TEXT NOT NULL,

@@ -47,3 +47,37 @@ CREATE VIEW sharing AS
 SELECT run_id, sharing, count(*) AS clients, max(time_ns) AS time_ns, sum(1 / slowdown) AS throughput,
        min(slowdown) / max(slowdown) AS fairness
 FROM clients GROUP BY run_id;
+
+-- DCGM's profiling fields for each GPU, over 100 equal intervals of a run. The PCIe fields are bytes per second.
+CREATE VIEW dcgm AS
+WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < 99),
+intervals AS (
+  SELECT run_id, gpus.n AS device, steps.n AS sample,
+         total_ns * steps.n / 100 AS from_ns, total_ns * (steps.n + 1) / 100 AS until_ns
+  FROM runs JOIN run_config USING (run_id) CROSS JOIN numbers AS gpus CROSS JOIN numbers AS steps
+  WHERE key = 'host.gpus' AND gpus.n < value AND total_ns > 0),
+parts AS (
+  SELECT intervals.*, sm_active, sm_occupancy, tensor, fp64, fp32, fp16, dram_bandwidth,
+         (min(samples.end_ns, until_ns) - max(samples.start_ns, from_ns)) / (until_ns - from_ns) AS share
+  FROM intervals
+  LEFT JOIN kernel_results AS kernels ON kernels.run_id = intervals.run_id AND kernels.device = intervals.device
+    AND kernels.end_ns - time_ns < until_ns AND kernels.end_ns > from_ns
+  LEFT JOIN samples ON samples.run_id = kernels.run_id AND samples.launch = kernels.launch
+    AND samples.start_ns < until_ns AND samples.end_ns > from_ns)
+SELECT run_id, device, sample, from_ns, until_ns,
+       min(1.0, total(share)) AS DCGM_FI_PROF_GR_ENGINE_ACTIVE,
+       max(0.0, min(1.0, total(sm_active * share))) AS DCGM_FI_PROF_SM_ACTIVE,
+       max(0.0, min(1.0, total(sm_occupancy * share))) AS DCGM_FI_PROF_SM_OCCUPANCY,
+       max(0.0, min(1.0, total(tensor * share))) AS DCGM_FI_PROF_PIPE_TENSOR_ACTIVE,
+       max(0.0, min(1.0, total(fp64 * share))) AS DCGM_FI_PROF_PIPE_FP64_ACTIVE,
+       max(0.0, min(1.0, total(fp32 * share))) AS DCGM_FI_PROF_PIPE_FP32_ACTIVE,
+       max(0.0, min(1.0, total(fp16 * share))) AS DCGM_FI_PROF_PIPE_FP16_ACTIVE,
+       max(0.0, min(1.0, total(dram_bandwidth * share))) AS DCGM_FI_PROF_DRAM_ACTIVE,
+       (SELECT total(bytes * (min(end_ns, until_ns) - max(start_ns, from_ns)) / (end_ns - start_ns)) FROM copies
+        WHERE run_id = parts.run_id AND device = parts.device AND kind = 'device_to_host'
+          AND start_ns < until_ns AND end_ns > from_ns) * 1e9 / (until_ns - from_ns) AS DCGM_FI_PROF_PCIE_TX_BYTES,
+       (SELECT total(bytes * (min(end_ns, until_ns) - max(start_ns, from_ns)) / (end_ns - start_ns)) FROM copies
+        WHERE run_id = parts.run_id AND device = parts.device AND kind = 'host_to_device'
+          AND start_ns < until_ns AND end_ns > from_ns) * 1e9 / (until_ns - from_ns) AS DCGM_FI_PROF_PCIE_RX_BYTES
+FROM parts
+GROUP BY run_id, device, sample;

@@ -1,0 +1,1 @@
+warpsim_tests(tools_report_tests warpsim_program_support)

@@ -1,0 +1,2 @@
+-- The run itself
+SELECT * FROM runs WHERE run_id = ?1

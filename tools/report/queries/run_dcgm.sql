@@ -1,0 +1,2 @@
+-- DCGM's fields through the run
+SELECT * FROM dcgm WHERE run_id = ?1

@@ -1,0 +1,2 @@
+-- The sweep itself
+SELECT * FROM sweeps WHERE sweep_id = ?1

@@ -1,0 +1,2 @@
+-- The validation itself
+SELECT * FROM validations WHERE validation_id = ?1
