@@ -14,6 +14,8 @@ namespace warpsim::ptx {
 namespace lowering {
 namespace {
 
+constexpr unsigned kLeastHeadroom = 6;  // registers for loads that go early
+
 void select_optimized(Body& body) {
   unroll_loops(body);
   select_instructions(body);
@@ -33,6 +35,7 @@ void select_optimized(Body& body) {
   if (body.architecture < 70) expand_multiplies(body);
   resolve_merges(body);
   if (body.architecture >= 75) use_uniform_datapath(body);
+  lower_pressure(body);
   arrange_loop_variables(body);
 }
 
@@ -62,18 +65,20 @@ unsigned lower_function(LoweredKernel& kernel, std::uint32_t index, const Loweri
   legalize_operands(body);
   add_control_code(body);
 
-  // ptxas fits code into fewer registers than its first order needs, by computing values again.
+  // Short of registers, ptxas computes values again instead of keeping them, so that code fits which here would not.
   const unsigned cap = register_cap(program.kernel(), target);
-  const unsigned tolerated = cap + cap / 4;
   const unsigned needed = Liveness(body).peak_pressure() + kOverheadRegisters;
+  const unsigned least = Liveness(body).peak_pressure(Recomputed::left_out) + kOverheadRegisters;
+  const unsigned budget = register_budget(program.kernel(), target, (needed + least) / 2);
+  const Recomputed recomputed = needed + kLeastHeadroom > budget ? Recomputed::left_out : Recomputed::counted;
   const std::uint32_t stack = local_bytes(program);
-  if (needed > tolerated) kernel.spill_bytes += spill(body, cap - kOverheadRegisters, stack + kernel.spill_bytes);
+  if (least > cap + cap / 4) kernel.spill_bytes += spill(body, cap - kOverheadRegisters, stack + kernel.spill_bytes);
   if (index != 0) save_registers(body, stack + kernel.spill_bytes);
 
   const Homes homes = coalesce(body);
-  if (body.optimized) schedule(body, homes, register_budget(program.kernel(), target, needed) - kOverheadRegisters);
+  if (body.optimized) schedule(body, homes, budget - kOverheadRegisters, recomputed);
   const std::vector<Reg> registers = allocate_registers(body, homes);
-  const unsigned peak = Liveness(body).peak_pressure();
+  const unsigned peak = std::min(Liveness(body).peak_pressure(), budget - kOverheadRegisters);
   balance_pipes(body);
   add_fillers(body);
   emit(body, registers, kernel);

@@ -35,6 +35,8 @@ void expand_multiplies(Body& body);
 // Turns merges into writes that keep the old value in other lanes, or else into selects.
 void resolve_merges(Body& body);
 void use_uniform_datapath(Body& body);
+// Moves instructions that free registers up to their sources.
+void lower_pressure(Body& body);
 // Orders each loop variable's update after the reads of its old value, so that one register can hold both.
 void arrange_loop_variables(Body& body);
 // Loads the immediates and constants that an instruction has no field for.

@@ -28,7 +28,9 @@ unsigned register_cap(const Function& kernel, const LoweringTarget& target) {
 
 unsigned register_budget(const Function& kernel, const LoweringTarget& target, unsigned needed) {
   const unsigned cap = register_cap(kernel, target);
-  if (target.registers != 0 || kernel.min_blocks_per_sm || kernel.max_registers) return cap;
+  // A count below the first step is what the assembler happened to need, not a limit that it worked under.
+  if (target.registers != 0) return std::max(cap, kOccupancySteps.front());
+  if (kernel.min_blocks_per_sm || kernel.max_registers) return cap;
   const unsigned wanted = needed <= kOccupancySteps.front() ? needed : needed + needed / 8;
   return std::min(cap, *std::lower_bound(kOccupancySteps.begin(), kOccupancySteps.end() - 1, wanted));
 }

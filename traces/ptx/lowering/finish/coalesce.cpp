@@ -152,8 +152,8 @@ class Coalescer {
       std::vector<Copy>& copies = copies_[node];
       std::stable_sort(copies.begin(), copies.end(), [](const Copy& a, const Copy& b) { return a.before < b.before; });
       std::vector<Instr*>& code = body_.blocks[node].code;
-      for (auto copy = copies.rbegin(); copy != copies.rend(); ++copy)
-        code.insert(code.begin() + copy->before, copy->move);
+      for (std::ptrdiff_t added = 0; const Copy& copy : copies)
+        code.insert(code.begin() + copy.before + added++, copy.move);
     }
   }
 

@@ -23,6 +23,15 @@ void mark_reuse(const Op& before, Op& op) {
   }
 }
 
+// ptxas renames and reorders until three sources of one bank are very rare, so one that is left counts as avoided.
+void avoid_bank_conflict(Op& op) {
+  const auto shares_bank = [&](Reg reg) { return reg >= general_reg(0) && reg % 2 == op.sources[0] % 2; };
+  if (op.reused == 0 && is_arithmetic(op.kind) &&
+      std::all_of(op.sources.begin(), op.sources.begin() + 3, shares_bank)) {
+    op.reused = 1;
+  }
+}
+
 class Emitter {
  public:
   Emitter(const Body& body, const std::vector<Reg>& registers, LoweredKernel& kernel)
@@ -73,6 +82,7 @@ class Emitter {
       Op op = make_op(*instr);
       op.visit = static_cast<std::uint8_t>(instr->slot >= first && instr->slot < end ? instr->slot - first : 0);
       if (!region.ops.empty()) mark_reuse(region.ops.back(), op);
+      avoid_bank_conflict(op);
       if (instr->aggregated) region.aggregated.push_back({op.visit, op.record});
       region.ops.push_back(op);
       if (instr->form != Form::branch) continue;
@@ -92,7 +102,8 @@ class Emitter {
       const Op& op = region.ops[index];
       if (op.kind == OpClass::converge) loop.first = index + 1;
       swaps = swaps || (op.kind == OpClass::atomic && kernel_.sites[op.site].opcode == "ATOMS.CAST.SPIN");
-      if (op.kind == OpClass::branch && std::exchange(swaps, false)) region.swap_loops.push_back({loop.first, index + 1});
+      if (op.kind == OpClass::branch && std::exchange(swaps, false))
+        region.swap_loops.push_back({loop.first, index + 1});
     }
   }
 

@@ -30,6 +30,18 @@ std::vector<std::vector<Reading>> readings_elsewhere(const Body& body) {
   return readings;
 }
 
+std::vector<bool> find_recomputable(const Body& body) {
+  std::vector<bool> recomputable(body.values.size());
+  for (const Node node : body.order) {
+    for (const Instr* instr : body.blocks[node].code) {
+      bool is_fixed = instr->is_pure() && instr->issues();
+      for_each_use(*instr, [&](Value value) { is_fixed = is_fixed && recomputable[value]; });
+      for_each_result(*instr, [&](Value value) { recomputable[value] = is_fixed; });
+    }
+  }
+  return recomputable;
+}
+
 }  // namespace
 
 bool overlap(const Life& a, const Life& b) {
@@ -61,11 +73,14 @@ Liveness::Liveness(const Body& body) : body_(body), live_out_(body.blocks.size()
   }
 }
 
-std::vector<Life> Liveness::lives() const {
+std::vector<Life> Liveness::lives(Recomputed recomputed) const {
+  const std::vector<bool> left_out =
+      recomputed == Recomputed::left_out ? find_recomputable(body_) : std::vector<bool>{};
   std::vector<Life> lives(body_.values.size());
   for (Node node = 0; node < body_.blocks.size(); ++node) {
     const std::uint32_t start = starts_[node];
     const auto reach = [&](Value value, std::uint32_t to) {
+      if (!left_out.empty() && left_out[value] && body_.values[value].definition->block != node) return;
       Life& life = lives[value];
       if (life.empty() || life.back().to < start) life.push_back({start, to});
       life.back().to = std::max(life.back().to, to);
@@ -96,8 +111,8 @@ std::vector<unsigned> Liveness::pressure(const std::vector<Life>& lives, File fi
   return counts;
 }
 
-unsigned Liveness::peak_pressure() const {
-  const std::vector<unsigned> counts = pressure(lives());
+unsigned Liveness::peak_pressure(Recomputed recomputed) const {
+  const std::vector<unsigned> counts = pressure(lives(recomputed));
   return *std::max_element(counts.begin(), counts.end());
 }
 

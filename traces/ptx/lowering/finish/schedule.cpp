@@ -17,7 +17,7 @@ using DependenceGraph = boost::compressed_sparse_row_graph<boost::directedS, boo
 
 constexpr std::size_t kWindow = 256;  // how far ahead an instruction may be taken from
 constexpr int kPredicates = 7;
-constexpr int kReserve = 4;           // registers that filler instructions leave for those that matter
+constexpr int kReserve = 4;  // registers that filler instructions leave for those that matter
 
 // A count of live registers.
 struct Pressure {
@@ -64,7 +64,8 @@ class BlockScheduler {
     for (Index index = 0; index < nodes_.size(); ++index) {
       nodes_[index].pressure = {static_cast<int>(general[index]), static_cast<int>(predicates[index])};
     }
-    live_ = {nodes_.front().pressure.general - growth(0).general, nodes_.front().pressure.predicates - growth(0).predicates};
+    live_ = {nodes_.front().pressure.general - growth(0).general,
+             nodes_.front().pressure.predicates - growth(0).predicates};
     std::vector<Instr*> order;
     for (Index next = 0; order.size() < code_.size();) {
       for (; next < code_.size() && window_.size() < kWindow; ++next) window_.push_back(next);
@@ -181,16 +182,17 @@ class BlockScheduler {
 
 }  // namespace
 
-void schedule(Body& body, const Homes& homes, unsigned limit) {
+void schedule(Body& body, const Homes& homes, unsigned limit, Recomputed recomputed) {
   const Liveness liveness(body);
-  const std::vector<Life> lives = liveness.lives();
+  const std::vector<Life> lives = liveness.lives(recomputed);
   const std::vector<unsigned> general = liveness.pressure(lives);
   const std::vector<unsigned> predicates = liveness.pressure(lives, File::predicate);
   std::vector<std::vector<Index>> readers(body.values.size());
   for (const Node node : body.order) {
     if (body.blocks[node].code.empty()) continue;
     const std::size_t first = liveness.start_of(node) / kPointsPerInstr;
-    BlockScheduler(body, node, homes, readers).run(liveness.live_out(node), &general[first], &predicates[first], static_cast<int>(limit));
+    BlockScheduler(body, node, homes, readers)
+        .run(liveness.live_out(node), &general[first], &predicates[first], static_cast<int>(limit));
   }
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "traces/ptx/lowering/finish/coalesce.h"
+#include "traces/ptx/lowering/finish/liveness.h"
 
 namespace warpsim::ptx::lowering {
 
 // No move takes the number of live general registers past `limit`, or that of predicates past the seven there are.
-void schedule(Body& body, const Homes& homes, unsigned limit);
+void schedule(Body& body, const Homes& homes, unsigned limit, Recomputed recomputed);
 
 }  // namespace warpsim::ptx::lowering

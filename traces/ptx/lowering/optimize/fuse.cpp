@@ -87,7 +87,7 @@ class Fuser {
 
   void fuse_add(Instr& add) {
     if (add.sources.size() != 2) return;
-    for (const auto attempt : {&Fuser::fuse_product, &Fuser::fuse_shift, &Fuser::fuse_sum}) {
+    for (const auto attempt : {&Fuser::fuse_product, &Fuser::fuse_shift, &Fuser::fuse_funnel, &Fuser::fuse_sum}) {
       if ((this->*attempt)(add, add.sources[0], add.sources[1])) return;
       if ((this->*attempt)(add, add.sources[1], add.sources[0])) return;
     }
@@ -112,6 +112,14 @@ class Fuser {
     const std::string right_opcode = shift->variant == 1 ? "LEA.HI.SX32" : "LEA.HI";
     const Source shifted = term.negated ? -shift->sources[0] : shift->sources[0];
     rewrite(add, Form::shift_add, left != nullptr ? "LEA" : right_opcode, {shifted, other, encoded(shift->sources[1])});
+    return true;
+  }
+
+  bool fuse_funnel(Instr& add, Source term, Source other) {
+    const Instr* shift = sole_feeder(add, term, Form::other);
+    if (shift == nullptr || !shift->opcode.starts_with("SHF") || shift->sources.size() != 3) return false;
+    if (!shift->sources[1].is_immediate() || term.negated) return false;
+    rewrite(add, Form::shift_add, "LEA.HI", {shift->sources[0], other, shift->sources[2], encoded(shift->sources[1])});
     return true;
   }
 

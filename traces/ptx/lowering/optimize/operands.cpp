@@ -26,7 +26,9 @@ class Legalizer {
       const std::vector<Instr*> original = std::move(body_.blocks[node].code);
       code_ = &body_.blocks[node].code;
       code_->clear();
+      doubles_.clear();
       for (Instr* instr : original) {
+        if (instr->effect == Effect::wall) doubles_.clear();
         if (instr->form != Form::phi) legalize(*instr);
         code_->push_back(instr);
       }
@@ -111,9 +113,7 @@ class Legalizer {
     if (all_of(operand, &Source::is_immediate)) {
       // The field holds the upper half of a double.
       const bool fits = operand.size() == 1 || operand[0].is(0) || instr.kind != OpClass::fp64 || reads_constants_;
-      for (Source& word : operand) {
-        if (!fits) word.rebind(fresh_copy(instr, word, File::uniform, false));
-      }
+      if (!fits) load_double(instr, operand);
       return true;
     }
     if (!all_of(operand, &Source::is_constant)) {
@@ -124,6 +124,15 @@ class Legalizer {
     const bool is_uniform = !find_loaded(instr, operand.front(), File::general).exists();
     load_constant(instr, operand, is_uniform ? File::uniform : File::general);
     return is_uniform;
+  }
+
+  // Into uniform registers, once in each block.
+  void load_double(const Instr& instr, Operand operand) {
+    Words& loaded = doubles_[{operand[0].number, operand[1].number}];
+    for (std::size_t word = 0; word < 2; ++word) {
+      if (loaded.size() == word) loaded.push_back(fresh_copy(instr, operand[word], File::uniform, false));
+      operand[word].rebind(loaded[word]);
+    }
   }
 
   void load_registers(const Instr& instr, Operand operand) {
@@ -207,6 +216,7 @@ class Legalizer {
   bool reads_constants_;
   std::vector<Instr*>* code_ = nullptr;
   std::multimap<std::uint64_t, Value> loaded_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Words> doubles_;
 };
 
 }  // namespace

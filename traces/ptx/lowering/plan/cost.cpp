@@ -30,6 +30,7 @@ unsigned machine_instructions(const Instruction& instruction) {
   if (leaves_block(instruction) || is_one_of(opcode, {"mov", "cvta", "neg", "abs", "not"})) return 0;
   if (instruction.space() == StateSpace::param || is_address_conversion(instruction)) return 0;
   if (opcode == "mul" && instruction.has("wide") && has_literal) return 0;  // joins the add that follows
+  if (opcode == "add" && bits_of(instruction.type()) == 64 && has_literal) return 2;
   if (opcode == "div" || opcode == "rem") return is_float(instruction.type()) ? 5 : 20;
   if (is_one_of(opcode, {"ex2", "lg2", "rsqrt", "sqrt", "rcp"}) && !instruction.has("ftz")) return 4;
   if (opcode == "wmma") return std::max(2U, record_count(instruction));
@@ -41,11 +42,8 @@ void measure(const Instruction& instruction, CodeSize& size) {
   const StateSpace space = instruction.space();
   const bool is_global = space == StateSpace::global || space == StateSpace::generic;
   size.instructions += machine_instructions(instruction);
-  if ((opcode == "ld" && space != StateSpace::param) || opcode == "tex") {
-    ++size.loads;
-    if (is_global) ++size.global_loads;
-    if (space == StateSpace::shared) ++size.shared_loads;
-  }
+  if ((opcode == "ld" && is_global) || opcode == "tex") ++size.global_loads;
+  if (opcode == "ld" && space == StateSpace::shared) ++size.shared_loads;
   if (opcode == "st" && is_global) ++size.global_stores;
   if ((may_wait(instruction) && opcode != "bar") || opcode == "call" || expansion_branches(instruction)) {
     size.is_straight = false;

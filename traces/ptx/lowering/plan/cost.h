@@ -9,11 +9,11 @@ namespace warpsim::ptx::lowering {
 
 struct CodeSize {
   unsigned instructions = 0;
-  unsigned loads = 0;  // of any memory but the parameters
+
   unsigned global_loads = 0, shared_loads = 0, global_stores = 0;
-  
+
   bool is_straight = true;   // no wait but barriers, and no call, timed instruction or expansion that branches
-  bool is_lane_wise = true;   // nothing that the warp does together
+  bool is_lane_wise = true;  // nothing that the warp does together
 };
 
 std::span<const Instruction> instructions_of(const Body& body, const Slot& slot);

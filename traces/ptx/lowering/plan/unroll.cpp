@@ -10,7 +10,7 @@ namespace {
 
 // The limits of ptxas 13, in machine instructions, found by assembling loops of growing size.
 constexpr unsigned kLongestOpenLoop = 20, kLongestLoadingLoop = 48;  // when the trip count is not known
-constexpr unsigned kLongestCountedLoop = 84;  // when it is; a load counts twice
+constexpr unsigned kLongestCountedLoop = 84;                         // when it is; a global load counts twice
 constexpr unsigned kPartialBudget = 340, kFullBudget = 370, kFreePerTrip = 15, kLongestFullUnroll = 1600;
 constexpr unsigned kMostCopies = 128;
 
@@ -139,7 +139,8 @@ std::vector<Version> choose_versions(const Body& body, Node node) {
   const CodeSize size = size_of(body, block.slots);
   if (!size.is_straight) return {};
   const std::optional<std::uint64_t> trips = loop.trips();
-  if (trips && block.slots.size() == 1) return versions_for_trips(*trips, size.instructions + size.loads + 1);
+  if (trips && block.slots.size() == 1)
+    return versions_for_trips(*trips, size.instructions + size.global_loads - size.shared_loads / 2 + 1);
   const unsigned weight = size.instructions + size.global_loads + size.global_stores - size.shared_loads / 2;
   if (weight > (size.global_loads > 0 ? kLongestLoadingLoop : kLongestOpenLoop)) return {};
   // No warp can look past a barrier to see how many trips are left, so it leaves such a loop midway.
