@@ -27,14 +27,12 @@ __global__ void dot(double* sums, const double* b, const double* c, size_t count
 // Every block reads the same `count` floats, starting at a place of its own.
 __global__ void reread(unsigned* out, const float* data, unsigned count, int turns) {
   unsigned at = (blockIdx.x * 37 * 4096 + threadIdx.x) % count;
-  timed(out, 2, [&] {
-    float sum = 0;
-    for (int turn = 0; turn < turns; ++turn) {
-      for (int k = 0; k < 8; ++k) sum += data[at + k * 512];
-      at = at + 4096 < count ? at + 4096 : threadIdx.x;
-    }
-    return __float_as_uint(sum);
-  });
+  float sum = 0;
+  for (int turn = 0; turn < turns; ++turn) {
+    for (int k = 0; k < 8; ++k) sum += data[size_t{at} + k * 512];
+    at = at + 4096 < count ? at + 4096 : threadIdx.x;
+  }
+  if (sum == 12345) *out = 1;
 }
 
 // GB/s between two lengths, which leaves the launch's own cost out. The first launch fills L2.
@@ -81,11 +79,12 @@ int main(int argc, char** argv) {
       report("cycles", kib, ring_latency<true>(bench, {data.as(), unsigned(kib * 8), 1, kib * kKiB, 128 * 7919}));
     }
   } else if (curve == "cache") {
-    const double gigahertz = attribute(cudaDevAttrClockRate) / 1e6;
     for (const unsigned kib : {16, 2048}) {
       const Buffer data(kib * kKiB);
-      reread<<<4 * bench.sms, 512>>>(bench.out, data.as<float>(), kib * kKiB / sizeof(float), 16);
-      report("gbs", kib, 4.0 * bench.sms * 16 * 4096 * sizeof(float) / bench.cycles(4 * bench.sms) * gigahertz);
+      const auto launch = [&](size_t turns) {
+        reread<<<4 * bench.sms, 512>>>(bench.out, data.as<float>(), kib * kKiB / sizeof(float), turns);
+      };
+      report("gbs", kib, rate(bench, 8, 4 * bench.sms * 4096 * sizeof(float), launch));
     }
   } else if (curve == "occupancy") {
     const Streams streams(bench);
