@@ -44,7 +44,8 @@ void TraceRecorder::on_command(StreamId stream, Command& command) {
     capture_->add_call(formats::CopyCall{stream, static_cast<formats::Transfer>(copy->kind), copy->bytes,
                                          copy->destination, copy->pinned, copy->source_gpu, copy->destination_gpu});
   } else if (const auto* record = std::get_if<RecordCommand>(&command)) {
-    capture_->add_call(formats::EventCall{stream, record->event, false});
+    capture_->add_call(
+        formats::EventCall{stream, record->event, false, static_cast<formats::EventCall::Kind>(record->kind)});
   } else if (const auto* wait = std::get_if<WaitCommand>(&command)) {
     capture_->add_call(formats::EventCall{stream, wait->event, true});
   }

@@ -14,6 +14,7 @@ namespace {
 
 using formats::SyncCall;
 
+static_assert(static_cast<int>(formats::EventCall::Kind::graph_start) == static_cast<int>(RecordKind::graph_start));
 static_assert(static_cast<int>(formats::Transfer::fill) == static_cast<int>(CopyKind::fill));
 
 // Makes a trace's calls, with the client's own numbers for its streams and events.
@@ -43,7 +44,8 @@ class Player {
 
   void operator()(const formats::EventCall& call) {
     const EventId id = event(call.event);
-    client_.enqueue(stream(call.stream), call.waits ? Command(WaitCommand{id}) : Command(RecordCommand{id}));
+    client_.enqueue(stream(call.stream), call.waits ? Command(WaitCommand{id})
+                                                    : Command(RecordCommand{id, static_cast<RecordKind>(call.kind)}));
   }
 
   void operator()(const SyncCall& call) {

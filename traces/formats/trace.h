@@ -39,9 +39,11 @@ struct CopyCall {
 };
 
 struct EventCall {
+  enum class Kind : std::uint8_t { time_stamp, marker, graph_start };
   std::uint32_t stream = 0;
   std::uint32_t event = 0;
-  bool waits = false;  // otherwise the stream records it
+  bool waits = false;            // otherwise the stream records it
+  Kind kind = Kind::time_stamp;  // of a record
 };
 
 struct SyncCall {

@@ -1,1 +1,1 @@
-warpsim_tests(formats_tests)
+warpsim_tests(formats_tests LibLZMA::LibLZMA)

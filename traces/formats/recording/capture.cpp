@@ -162,7 +162,8 @@ void Capture::add_note(const std::string& note) {
 
 void Capture::note_kernel(Kernel& kernel, const std::string& name, std::string_view what) {
   kernel.noted = true;
-  add_note(fmt::format("kernel {} {}", short_kernel_name(name), what));
+  const std::string readable = short_kernel_name(name);
+  add_note(fmt::format("kernel {} {}", readable.substr(0, readable.find('<')), what));
 }
 
 Capture::Kernel& Capture::kernel_of(const TraceLaunch& launch) {
@@ -173,7 +174,7 @@ Capture::Kernel& Capture::kernel_of(const TraceLaunch& launch) {
   const ptx::Program& program = *launch.program;
   std::vector<RecordedModule>& modules = writer_.catalogue().modules;
   const auto [module, new_module] = modules_.try_emplace(program.module, modules.size());
-  if (new_module) modules.push_back({program.module->name, program.module->text});
+  if (new_module) modules.push_back({std::filesystem::path(program.module->name).filename(), program.module->text});
   kernel.runs = runs_of(program);
   kernel.roles = roles_of(program, kernel.runs);
   Code code{module->second, {}, {.runs = kernel.runs}, launch.registers_by_architecture};

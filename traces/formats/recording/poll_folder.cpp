@@ -5,9 +5,20 @@
 namespace warpsim::formats {
 namespace {
 
+// By address, since the same access can be written with different strides.
+bool same_record(const Record& a, const Address* a_lists, const Record& b, const Address* b_lists) {
+  if (a.shape > Shape::listed || b.shape > Shape::listed) return a == b;
+  bool equal = a.mask == b.mask && a.space == b.space;
+  for_each_bit(a.mask & b.mask, [&](unsigned lane) { equal &= a.address(lane, a_lists) == b.address(lane, b_lists); });
+  return equal;
+}
+
 bool same(const ptx::WarpChunk& a, const ptx::WarpChunk& b) {
   const auto same_visit = [](const Visit& x, const Visit& y) { return x.segment == y.segment && x.mask == y.mask; };
-  return std::ranges::equal(a.visits, b.visits, same_visit) && a.records == b.records && a.lists == b.lists;
+  return std::ranges::equal(a.visits, b.visits, same_visit) &&
+         std::ranges::equal(a.records, b.records, [&](const Record& x, const Record& y) {
+           return same_record(x, a.lists.data(), y, b.lists.data());
+         });
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ struct CallPrinter {
   }
   std::string operator()(const EventCall& call) const {
     return fmt::format("{} event={}", call.waits ? "wait" : "record", call.event) +
-           setting_unless(0, "stream", call.stream);
+           setting_unless(0, "stream", call.stream) + setting_unless(0, "kind", static_cast<int>(call.kind));
   }
   std::string operator()(const SyncCall& call) const {
     if (call.scope == SyncCall::Scope::everything) return "sync";
@@ -107,7 +107,8 @@ CopyCall HostCallParser::parse_copy() {
 
 EventCall HostCallParser::parse_event(bool waits) {
   EventCall call{.waits = waits};
-  parse_settings({setting("event", call.event), setting("stream", call.stream)});
+  parse_settings({setting("event", call.event), setting("stream", call.stream),
+                  setting("kind", call.kind, static_cast<int>(EventCall::Kind::graph_start))});
   return call;
 }
 

@@ -30,7 +30,8 @@ class ScriptParser {
 
   Trace parse() && {
     skip_separators(cursor_);
-    parse_version(cursor_);
+    if (parse_version(cursor_) && !at_statement_end(cursor_))
+      cursor_.fail("expected `recording` or the end of the line");
     for (skip_separators(cursor_); !cursor_.at_end(); skip_separators(cursor_)) parse_line();
     if (trace_.calls.empty()) cursor_.fail("the trace is empty; start with: kernel NAME grid=1 block=32 { ... }");
     return std::move(trace_);

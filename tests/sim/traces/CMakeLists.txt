@@ -1,0 +1,1 @@
+warpsim_tests(trace_replay_tests warpsim_program_support)
