@@ -64,7 +64,7 @@ class BlockReader {
     std::string piece{};
   };
 
-  std::string_view next_piece(unsigned warp);
+  std::string_view next_piece(unsigned index);
 
   const Recording& recording_;
   std::string entry_;
