@@ -160,8 +160,17 @@ void Machine::start_sampled(const TaskPtr& task, const KernelCommand& kernel) {
 
 void Machine::finish_timed(const TaskPtr& task, LaunchResult result) {
   bool estimated = false;
-  if (options_.selection.sample) guarded(task, [&] { estimated = sampler_.complete(*task, result); });
-  schedule_kernel_end(task, std::move(result), estimated);
+  bool goes_on = false;
+  guarded(task, [&] {
+    if (!options_.selection.sample) return;
+    if (std::shared_ptr<KernelSource> sequel = sampler_.sequel(*task, result)) {
+      gpus_[task->options.gpu].timed.submit(task, std::move(sequel), result.start_ns + result.time_ns);
+      goes_on = true;
+    } else {
+      estimated = sampler_.complete(*task, result);
+    }
+  });
+  if (!goes_on) schedule_kernel_end(task, std::move(result), estimated);
 }
 
 std::uint64_t Machine::execute(const KernelCommand& kernel, std::uint64_t first_block) const {

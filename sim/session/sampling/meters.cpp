@@ -76,9 +76,9 @@ class StampedBlock final : public BlockStream {
   Cycle* start_;
 };
 
-class FirstBlocks final : public Wrapper<KernelSource> {
+class SomeBlocks final : public Wrapper<KernelSource> {
  public:
-  FirstBlocks(const std::shared_ptr<KernelSource>& source, std::shared_ptr<Meter> kept)
+  SomeBlocks(const std::shared_ptr<KernelSource>& source, std::shared_ptr<Meter> kept)
       : Wrapper(source, std::move(kept)), shape_(source->shape()) {
     // One row of clusters. The source finds each block's true place from its index.
     shape_.grid = shape_.cluster;
@@ -89,7 +89,8 @@ class FirstBlocks final : public Wrapper<KernelSource> {
   [[nodiscard]] std::span<const Site> sites() const override { return inner().sites(); }
   [[nodiscard]] unsigned register_slots() const override { return inner().register_slots(); }
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
-    return std::make_unique<StampedBlock>(inner().start_block(place), meter().block_starts.at(place.index));
+    const BlockPlace in_grid{meter().first_block + place.index, place.sm, place.domain};
+    return std::make_unique<StampedBlock>(inner().start_block(in_grid), meter().block_starts.at(place.index));
   }
 
  private:
@@ -103,8 +104,8 @@ std::shared_ptr<ptx::VisitSource> counting_work(std::shared_ptr<ptx::VisitSource
   return std::make_shared<CountedSource>(std::move(source), std::move(meter));
 }
 
-std::shared_ptr<KernelSource> first_blocks(const std::shared_ptr<KernelSource>& source, std::shared_ptr<Meter> meter) {
-  return std::make_shared<FirstBlocks>(source, std::move(meter));
+std::shared_ptr<KernelSource> some_blocks(const std::shared_ptr<KernelSource>& source, std::shared_ptr<Meter> meter) {
+  return std::make_shared<SomeBlocks>(source, std::move(meter));
 }
 
 }  // namespace warpsim

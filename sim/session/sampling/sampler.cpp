@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/memory/parameters.h"
+
 namespace warpsim {
 namespace {
 
@@ -15,6 +17,9 @@ constexpr unsigned kFirstRun = 8, kRunGrowth = 4, kLongestRun = 512;
 
 // The share of a grid's waves that is timed, within bounds: enough to fill the caches and reach a steady rate.
 constexpr std::uint64_t kWaveShare = 24, kFewestWaves = 12, kMostWaves = 64;
+// L2 absorbs writes until it is full. So a launch that moves at least this share of DRAM's peak rate is timed until it
+// has moved this many times the size of L2.
+constexpr double kMemoryBound = 0.5, kCacheFills = 1.5;
 
 double ratio(std::uint64_t first, std::uint64_t second) {
   return first == second ? 1 : static_cast<double>(first) / static_cast<double>(std::max<std::uint64_t>(second, 1));
@@ -53,12 +58,12 @@ std::uint64_t blocks_to_time(const LaunchShape& shape, std::uint64_t wave) {
   return waves < 2 * timed ? 0 : timed * wave + shape.grid.count() % wave;
 }
 
-// From the starts of the last wave and of one half-way to it, so that neither filling nor draining counts.
+// From the starts of the last wave and of one a little before it, so that neither filling nor draining counts.
 double cycles_per_wave(std::span<const Cycle> starts, std::uint64_t wave) {
   const auto sum = [](std::span<const Cycle> cycles) {
     return std::accumulate(cycles.begin(), cycles.end(), Cycle{0});
   };
-  const std::uint64_t apart = starts.size() / wave / 2;
+  const std::uint64_t apart = kFewestWaves / 2;
   const Cycle late = sum(starts.last(wave));
   const Cycle early = sum(starts.last((apart + 1) * wave).first(wave));
   return static_cast<double>(late - std::min(late, early)) / static_cast<double>(wave * apart);
@@ -67,7 +72,7 @@ double cycles_per_wave(std::span<const Cycle> starts, std::uint64_t wave) {
 }  // namespace
 
 Sampler::Sampler(const Config& config, KernelCatalog& catalog, Execute execute)
-    : limits_(config), catalog_(catalog), execute_(std::move(execute)) {}
+    : limits_(config), dram_peak_gbs_(config[kDramBandwidth]), catalog_(catalog), execute_(std::move(execute)) {}
 
 Sampler::Family& Sampler::family_of(const Task& task) {
   const auto& kernel = std::get<KernelCommand>(task.command);
@@ -93,32 +98,62 @@ std::optional<LaunchResult> Sampler::skip(const Task& task) {
   return estimate;
 }
 
+std::shared_ptr<KernelSource> Sampler::metered(const KernelCommand& kernel, const Trial& trial) {
+  KernelCommand counted = kernel;
+  // A trace cannot be executed, so its work stays unknown, and its launches are compared by their cycles alone.
+  if (kernel.execute && kernel.visits) counted.visits = [&] { return counting_work(kernel.visits(), trial.meter); };
+  return catalog_.source(counted);
+}
+
 std::shared_ptr<KernelSource> Sampler::source(const Task& task, const KernelCommand& kernel) {
   Trial& trial = trials_[task.launch] = {.meter = std::make_shared<Meter>()};
-  KernelCommand metered = kernel;
-  // A trace cannot be executed, so its work stays unknown, and its launches are compared by their cycles alone.
-  if (kernel.execute && kernel.visits) metered.visits = [&] { return counting_work(kernel.visits(), trial.meter); };
-  std::shared_ptr<KernelSource> whole = catalog_.source(metered);
-
+  std::shared_ptr<KernelSource> whole = metered(kernel, trial);
   const LaunchShape& shape = whole->shape();
   trial.wave = std::uint64_t{occupancy_of(limits_, shape).blocks_per_sm} * std::min(limits_.sm_count, task.tenant->sms);
   trial.wave -= trial.wave % shape.cluster.count();
   // A trace may be readable only from start to end, so only executed launches are cut short.
   if (kernel.execute) trial.meter->block_starts.resize(blocks_to_time(shape, trial.wave));
-  return trial.meter->block_starts.empty() ? whole : first_blocks(whole, trial.meter);
+  return trial.meter->block_starts.empty() ? whole : some_blocks(whole, trial.meter);
+}
+
+std::shared_ptr<KernelSource> Sampler::sequel(const Task& task, const LaunchResult& result) {
+  Trial& trial = trials_.at(task.launch);
+  const std::uint64_t timed = trial.meter->block_starts.size();
+  if (timed == 0 || trial.opening) return nullptr;
+  constexpr std::uint64_t kBytesPerSector = 32;
+  const auto bytes = static_cast<double>(result.counters.named("dram.read_bytes") +
+                                         result.counters.named("l2.write_sectors") * kBytesPerSector);
+  const double enough = kCacheFills * static_cast<double>(limits_.l2_bytes);
+  if (bytes >= enough || bytes < kMemoryBound * dram_peak_gbs_ * result.time_ns) return nullptr;
+
+  const auto& kernel = std::get<KernelCommand>(task.command);
+  const auto wanted = static_cast<std::uint64_t>(enough / bytes * ratio(timed, trial.wave));
+  const std::uint64_t waves =
+      std::min(std::max(wanted, kFewestWaves), (kernel.shape.grid.count() - timed) / trial.wave);
+  trial = {std::make_shared<Meter>(), trial.wave, result, trial.meter->work.load()};
+  trial.meter->first_block = timed;
+  trial.meter->block_starts.resize(waves * trial.wave);
+  return some_blocks(metered(kernel, trial), trial.meter);
 }
 
 // Returns the work of the whole launch.
 std::uint64_t Sampler::extend(const KernelCommand& kernel, const Trial& trial, LaunchResult& result) const {
   const std::vector<Cycle>& starts = trial.meter->block_starts;
   const std::uint64_t timed_work = trial.meter->work;
-  const std::uint64_t other_work = execute_(kernel, starts.size());
+  const std::uint64_t next_block = trial.meter->first_block + starts.size();
+  const std::uint64_t other_work = next_block < kernel.shape.grid.count() ? execute_(kernel, next_block) : 0;
+  const std::uint64_t work = trial.opening_work + timed_work + other_work;
   // The rest counts for as many blocks of the sample's kind as its work amounts to.
   const double other_waves = ratio(other_work, timed_work) * ratio(starts.size(), trial.wave);
-  stretch(result, ratio(timed_work + other_work, timed_work),
-          static_cast<double>(result.cycles) + other_waves * cycles_per_wave(starts, trial.wave));
+  Cycle timed_cycles = result.cycles;
+  if (trial.opening) {
+    timed_cycles += trial.opening->cycles - trial.opening->fixed_cycles;
+    result.start_ns = trial.opening->start_ns;
+  }
+  stretch(result, ratio(work, timed_work),
+          static_cast<double>(timed_cycles) + other_waves * cycles_per_wave(starts, trial.wave));
   result.shape.grid = kernel.shape.grid;
-  return timed_work + other_work;
+  return work;
 }
 
 bool Sampler::complete(const Task& task, LaunchResult& result) {

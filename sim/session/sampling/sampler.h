@@ -24,7 +24,9 @@ class Sampler {
   std::optional<LaunchResult> skip(const Task& task);
   // Otherwise: what to time.
   std::shared_ptr<KernelSource> source(const Task& task, const KernelCommand& kernel);
-  // Learns from the result of that. If it was only a part, executes the rest, extends the result and returns true.
+  // Given the result of that: more of the launch to time, or null if that was enough.
+  std::shared_ptr<KernelSource> sequel(const Task& task, const LaunchResult& result);
+  // Learns from the last result. If it was only a part, executes the rest, extends the result and returns true.
   bool complete(const Task& task, LaunchResult& result);
 
  private:
@@ -40,13 +42,17 @@ class Sampler {
 
   struct Trial {
     std::shared_ptr<Meter> meter;
-    std::uint64_t wave = 0;  // blocks that are resident at once
+    std::uint64_t wave = 0;                 // blocks that are resident at once
+    std::optional<LaunchResult> opening{};  // of the blocks before the meter's first, if there are any
+    std::uint64_t opening_work = 0;
   };
 
+  std::shared_ptr<KernelSource> metered(const KernelCommand& kernel, const Trial& trial);
   Family& family_of(const Task& task);
   std::uint64_t extend(const KernelCommand& kernel, const Trial& trial, LaunchResult& result) const;
 
   DeviceLimits limits_;
+  double dram_peak_gbs_;
   KernelCatalog& catalog_;
   Execute execute_;
   std::map<FamilyKey, Family> families_;

@@ -64,6 +64,9 @@ class ProgramWorkload final : public Workload {
     spec.variables = {
         {"LD_PRELOAD", fmt::format("{}:{}", environment_variable("LD_PRELOAD"), preload)},
         {"ASAN_OPTIONS", "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS")},
+        // Huge pages make the program's own large buffers much cheaper to touch. The user's setting comes later, and
+        // wins.
+        {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:" + environment_variable("GLIBC_TUNABLES")},
         {kConnectionVariable, fmt::format("{},{}", socket.number(), shared.number())},
     };
     spec.descriptors = {{socket.number(), socket.number()}, {shared.number(), shared.number()}};
