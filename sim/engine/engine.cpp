@@ -145,11 +145,12 @@ class Engine::Impl {
   void apply_host_writes() {
     std::uint64_t room = config_[kL2Size];
     std::uint64_t copy_room = config_[kHostCopyBytes];
-    for (auto write = host_writes_.rbegin(); write != host_writes_.rend(); ++write) {
-      const std::uint64_t kept = std::min(write->bytes, write->from_host ? std::min(room, copy_room) : room);
-      *write = {write->first + write->bytes - kept, kept, write->from_host};
+    for (std::size_t index = host_writes_.size(); index-- > 0;) {
+      HostWrite& write = host_writes_[index];
+      const std::uint64_t kept = std::min(write.bytes, write.from_host ? std::min(room, copy_room) : room);
+      write = {write.first + write.bytes - kept, kept, write.from_host};
       room -= kept;
-      copy_room -= write->from_host ? kept : 0;
+      copy_room -= write.from_host ? kept : 0;
     }
     for (const HostWrite& write : host_writes_) {
       if (write.bytes != 0) gpu_->memory().preload(write.first, write.bytes);

@@ -11,7 +11,7 @@ namespace warpsim {
 
 class RunningLaunch {
  public:
-  RunningLaunch(LaunchId id, std::shared_ptr<KernelSource> source, const Submission& submission,
+  RunningLaunch(LaunchId id, std::shared_ptr<KernelSource> source, const Submission& submitted,
                 const DeviceLimits& limits, unsigned threads);
 
   // `cycle` is when the front end got it.
