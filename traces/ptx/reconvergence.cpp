@@ -1,6 +1,7 @@
 #include "traces/ptx/reconvergence.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "traces/ptx/graph.h"
@@ -71,14 +72,14 @@ class FlowGraph {
     const std::vector<Node> order = reverse_postorder(graph_, 0);
     std::vector<std::uint64_t> weight(graph_.size());  // of all that a node dominates
     std::vector<bool> rejoins(graph_.size());          // some of that leads to code that others reach too
-    for (auto node = order.rbegin(); node != order.rend(); ++node) {
-      if (*node == end_ || *node == 0) continue;
-      weight[*node] += length(*node);
-      weight[dominator[*node]] += weight[*node];
-      for (const Node successor : graph_[*node]) {
-        if (ends_at_once(*node, successor)) continue;
+    for (auto& node : std::views::reverse(order)) {
+      if (node == end_ || node == 0) continue;
+      weight[node] += length(node);
+      weight[dominator[node]] += weight[node];
+      for (const Node successor : graph_[node]) {
+        if (ends_at_once(node, successor)) continue;
         const Node stop = successor == end_ ? kNoNode : dominator[successor];
-        for (Node up = *node; up != stop && up != successor; up = dominator[up]) rejoins[up] = true;
+        for (Node up = node; up != stop && up != successor; up = dominator[up]) rejoins[up] = true;
       }
     }
     std::vector<SideExit> exits;

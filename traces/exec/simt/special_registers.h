@@ -40,7 +40,7 @@ const SpecialRegister* find_special_register(std::string_view name);
 std::uint32_t shared_bytes_with_reserve(const Execution& execution);
 
 void fill_launch_specials(Execution& execution);
-void fill_warp_specials(WarpRunner& warp);
+void fill_warp_specials(WarpRunner& runner);
 Operation reading_of(const SpecialRegister& special, Row result);
 
 }  // namespace warpsim::exec

@@ -121,7 +121,7 @@ class BodyParser {
       Instruction& branch = function_.instructions[index];
       const Operand* missing = resolve(branch.operands.back(), closed);
       if (missing == nullptr) continue;
-      if (labels_.empty()) lexer_.fail_at(branch.line, fmt::format("there is no label {}", quoted(missing->name)));
+      if (labels_.empty()) lexer_.fail_at(branch.line, fmt::format("there is no label {}", in_quotes(missing->name)));
       labels_.back().open_branches.push_back(index);
     }
     scopes_.close();
@@ -149,7 +149,7 @@ class BodyParser {
     } else if (lexer_.accept(".branchtargets")) {
       parse_branch_table(label.text);
     } else if (!labels_.back().places.emplace(label.text, here()).second) {
-      lexer_.fail_at(label.line, fmt::format("label {} is defined twice", quoted(label.text)));
+      lexer_.fail_at(label.line, fmt::format("label {} is defined twice", in_quotes(label.text)));
     }
   }
 
@@ -175,7 +175,7 @@ class BodyParser {
     } else if (starts_declaration(lexer_.peek())) {
       parse_declaration();
     } else {
-      lexer_.fail(fmt::format("{} is not a directive that a function may hold", quoted(lexer_.peek().text)));
+      lexer_.fail(fmt::format("{} is not a directive that a function may hold", in_quotes(lexer_.peek().text)));
     }
   }
 
@@ -229,7 +229,7 @@ class BodyParser {
     if (branch.opcode == "brx") {
       const auto table = branch_tables_.find(target.name);
       if (table == branch_tables_.end()) {
-        lexer_.fail_at(branch.line, fmt::format("{} is not a list of .branchtargets", quoted(target.name)));
+        lexer_.fail_at(branch.line, fmt::format("{} is not a list of .branchtargets", in_quotes(target.name)));
       }
       target = table->second;
     } else {

@@ -48,7 +48,7 @@ Operand parse_literal(Lexer& lexer) {
   if (lexer.accept("WARP_SZ")) return constant(Kind::integer, kWarpSize);
   if (!lexer.at(Token::Kind::number)) lexer.fail_expecting("a number");
   std::optional<Operand> literal = read_literal(lexer.peek().text);
-  if (!literal) lexer.fail(fmt::format("{} is not a number that fits 64 bits", quoted(lexer.peek().text)));
+  if (!literal) lexer.fail(fmt::format("{} is not a number that fits 64 bits", in_quotes(lexer.peek().text)));
   lexer.take();
   return std::move(*literal);
 }

@@ -65,7 +65,7 @@ void parse_specifier(Lexer& lexer, Specifiers& specifiers) {
   } else if (text == ".extern") {
     specifiers.is_extern = true;
   } else {
-    lexer.fail_at(token.line, fmt::format("{} is not a known type or attribute", quoted(text)));
+    lexer.fail_at(token.line, fmt::format("{} is not a known type or attribute", in_quotes(text)));
   }
 }
 
@@ -210,7 +210,7 @@ Variable parse_variable(Lexer& lexer, const Specifiers& specifiers) {
   const std::uint64_t covered = InitialValue(lexer, variable, rows).parse();
   if (variable.bytes == 0) variable.bytes = std::min(covered, kMaxVariableBytes);
   if (covered > variable.bytes) {
-    lexer.fail_at(variable.line, fmt::format("{} has more initial values than elements", quoted(variable.name)));
+    lexer.fail_at(variable.line, fmt::format("{} has more initial values than elements", in_quotes(variable.name)));
   }
   return variable;
 }

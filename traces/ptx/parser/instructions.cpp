@@ -100,7 +100,7 @@ class OperandParser {
     if (lexer_.accept("_")) return {};
     if (!lexer_.at(Token::Kind::word)) lexer_.fail_expecting("a name");
     std::optional<Operand> found = scopes_.find(lexer_.peek().text);
-    if (!found) lexer_.fail(fmt::format("{} is not declared", quoted(lexer_.peek().text)));
+    if (!found) lexer_.fail(fmt::format("{} is not declared", in_quotes(lexer_.peek().text)));
     lexer_.take();
     return std::move(*found);
   }

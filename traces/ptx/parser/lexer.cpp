@@ -15,7 +15,7 @@ constexpr bool continues_name(char c) { return starts_name(c) || is_digit(c); }
 
 }  // namespace
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongest = 80;
   std::string shown = "'";
   for (const char c : text.substr(0, kLongest)) {
@@ -39,7 +39,7 @@ bool Lexer::accept(std::string_view text) {
 }
 
 void Lexer::expect(std::string_view text) {
-  if (!accept(text)) fail_expecting(quoted(text));
+  if (!accept(text)) fail_expecting(in_quotes(text));
 }
 
 std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
@@ -71,7 +71,8 @@ void Lexer::fail_at(std::uint32_t line, std::string_view message) const {
 }
 
 void Lexer::fail_expecting(std::string_view what) const {
-  fail(fmt::format("expected {}, found {}", what, at(Token::Kind::end) ? "the end of the file" : quoted(token_.text)));
+  fail(fmt::format("expected {}, found {}", what,
+                   at(Token::Kind::end) ? "the end of the file" : in_quotes(token_.text)));
 }
 
 void Lexer::check_nesting(std::size_t depth) const {

@@ -69,6 +69,6 @@ class Lexer {
 };
 
 // A token in quotes, short and printable.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 }  // namespace warpsim::ptx

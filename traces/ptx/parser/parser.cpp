@@ -111,7 +111,7 @@ class ModuleParser {
     } else if (module_.variables[place->second].is_extern) {
       module_.variables[place->second] = std::move(variable);
     } else if (!variable.is_extern) {
-      lexer_.fail_at(variable.line, fmt::format("{} is defined twice", quoted(variable.name)));
+      lexer_.fail_at(variable.line, fmt::format("{} is defined twice", in_quotes(variable.name)));
     }
   }
 
@@ -202,7 +202,7 @@ class ModuleParser {
     } else if (!module_.functions[place->second].has_body) {
       module_.functions[place->second] = std::move(function);
     } else if (function.has_body) {
-      lexer_.fail_at(function.line, fmt::format("{} is defined twice", quoted(function.name)));
+      lexer_.fail_at(function.line, fmt::format("{} is defined twice", in_quotes(function.name)));
     }
   }
 

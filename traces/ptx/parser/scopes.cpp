@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 
 namespace warpsim::ptx {
 namespace {
@@ -54,11 +55,11 @@ std::string Scopes::declare_variable(std::string_view name, bool module_wide) {
 std::optional<Operand> Scopes::find(std::string_view name) {
   const std::size_t dot = name.find('.');
   const std::string_view stem = name.substr(0, dot);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (Declared* declared = find_register(*scope, stem)) {
+  for (auto& scope : std::views::reverse(scopes_)) {
+    if (Declared* declared = find_register(scope, stem)) {
       return use_register(*declared, stem, dot == std::string_view::npos ? "" : name.substr(dot + 1));
     }
-    if (const auto variable = scope->variables.find(name); variable != scope->variables.end()) {
+    if (const auto variable = scope.variables.find(name); variable != scope.variables.end()) {
       return named_operand(Operand::Kind::symbol, variable->second);
     }
   }

@@ -1,4 +1,6 @@
 // Moves the literals in an address's arithmetic to its end, where they fold into the access and leave a shared base.
+#include <ranges>
+
 #include "traces/ptx/lowering/builder.h"
 #include "traces/ptx/lowering/optimize/replacements.h"
 #include "traces/ptx/lowering/passes.h"
@@ -29,11 +31,11 @@ std::vector<bool> find_other_uses(const Body& body) {
   }
   for (auto node = body.order.rbegin(); node != body.order.rend(); ++node) {
     const std::vector<Instr*>& code = body.blocks[*node].code;
-    for (auto instr = code.rbegin(); instr != code.rend(); ++instr) {
-      if (!is_linear(**instr)) continue;
-      if (used[(*instr)->results.front()] || used[(*instr)->results.back()]) mark(**instr, 0);
-      if ((*instr)->form == Form::multiply_wide) {  // a literal cannot pass the widening of a factor
-        for (const Source& factor : {(*instr)->sources[0], (*instr)->sources[1]}) {
+    for (auto& instr : std::views::reverse(code)) {
+      if (!is_linear(*instr)) continue;
+      if (used[instr->results.front()] || used[instr->results.back()]) mark(*instr, 0);
+      if (instr->form == Form::multiply_wide) {  // a literal cannot pass the widening of a factor
+        for (const Source& factor : {instr->sources[0], instr->sources[1]}) {
           if (factor.is_value()) used[factor.number] = true;
         }
       }

@@ -1,6 +1,7 @@
 // The assembler's own loop unrolling, which comes on top of the compiler's.
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "traces/ptx/lowering/passes.h"
 #include "traces/ptx/lowering/plan/cost.h"
@@ -86,11 +87,11 @@ class CountedLoop {
     const Node before = body_.blocks[node_].dominator;
     if (before == kNoNode || body_.blocks[node_].predecessors.size() != 2) return std::nullopt;
     const std::vector<Slot>& slots = body_.blocks[before].slots;
-    for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
-      const std::span<const Instruction> code = instructions_of(body_, *slot);
+    for (auto& slot : std::views::reverse(slots)) {
+      const std::span<const Instruction> code = instructions_of(body_, slot);
       for (auto in = code.rbegin(); in != code.rend() && wanted->kind == Kind::reg; ++in) {
         if (!writes(*in, *wanted)) continue;
-        if (in->opcode != "mov" || in->operands.size() != 2 || in->guard || slot->is_predicated()) return std::nullopt;
+        if (in->opcode != "mov" || in->operands.size() != 2 || in->guard || slot.is_predicated()) return std::nullopt;
         wanted = &in->operands[1];
       }
     }

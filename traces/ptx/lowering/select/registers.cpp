@@ -1,6 +1,7 @@
 #include "traces/ptx/lowering/select/registers.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "traces/ptx/lowering/plan/cost.h"
 
@@ -77,12 +78,12 @@ void Registers::find_live_registers() {
   }
   for (bool changed = true; changed;) {
     changed = false;
-    for (auto block = body_.order.rbegin(); block != body_.order.rend(); ++block) {
+    for (auto& block : std::views::reverse(body_.order)) {
       for (std::size_t index = 0; index < none.size(); ++index) {
-        std::uint64_t& out = live_out_[*block][index];
-        for (const Node successor : body_.blocks[*block].successors) out |= live_in_[successor][index];
-        const std::uint64_t more = out & ~killed[*block][index] & ~live_in_[*block][index];
-        live_in_[*block][index] |= more;
+        std::uint64_t& out = live_out_[block][index];
+        for (const Node successor : body_.blocks[block].successors) out |= live_in_[successor][index];
+        const std::uint64_t more = out & ~killed[block][index] & ~live_in_[block][index];
+        live_in_[block][index] |= more;
         changed = changed || more != 0;
       }
     }

@@ -84,7 +84,8 @@ void Selector::select_block(Node block) {
     code().back()->effect = Effect::lanes;
   }
   conditions_.assign(slots.size(), {});
-  for (std::uint16_t slot = 0; slot < slots.size(); ++slot) {
+  for (std::size_t index = 0; index < slots.size(); ++index) {
+    const auto slot = static_cast<std::uint16_t>(index);
     if (slot > 0 && is_cut_before(body(), slots[slot]) && !is_cut_after(body(), slots[slot - 1U]))
       end_part(code().size(), false);
     const std::size_t first = code().size();

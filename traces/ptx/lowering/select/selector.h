@@ -79,7 +79,7 @@ class Selector : public Builder {
   void select_slot(Node block, std::uint16_t slot);
   void select_instruction(const Instruction& instruction);
   void end_part(std::size_t first, bool waits);
-  void close_block(Node block);
+  void close_block(Node node);
   Words special_register(std::string_view name);
   Words address_of(const Symbol& symbol);
 
