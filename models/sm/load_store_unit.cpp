@@ -3,25 +3,22 @@
 #include <algorithm>
 
 #include "models/memory/parameters.h"
+#include "models/sm/cycles_param.h"
 
 namespace warpsim {
 namespace {
 
-Param<unsigned> latency(std::string_view key, unsigned fallback, std::string_view doc) {
-  return Param<unsigned>({.key = key, .fallback = fallback, .min = 1, .max = 100000, .unit = Unit::cycles, .doc = doc});
-}
-
 // clang-format off
-const auto kSharedLatency = latency("shared.latency", 19, "Load to use in shared memory, without conflicts.");
-const auto kShuffleLatency = latency("shared.shuffle_latency", 22, "Latency of a shuffle.");
-const auto kSystemLatency = latency("sm.system_register_latency", 24, "Latency of reading a thread or block index.");
-const auto kConstantLatency = latency("constant.latency", 27, "Load to use on a hit in the constant cache.");
-const auto kReplayLatency = latency("lsu.replay_cycles", 11, "Added by each further distinct address of a constant load, or value of a match.");
-const auto kRemoteLatency = latency("cluster.latency", 200, "Load to use in another block's shared memory.");
-const auto kTextureLatency = latency("l1.texture_cycles", 55, "Added to a load by the texture unit.");
-const auto kCopyLatency = latency("lsu.async_copy_cycles", 38, "Added to a load when it is an asynchronous copy to shared memory.");
-const auto kBulkLatency = latency("lsu.bulk_copy_cycles", 120, "Added to a load when it is a bulk or tensor copy.");
-const auto kFenceLatency = latency("lsu.fence_cycles", 400, "Least time that a device-wide fence takes. It also empties L1.");
+const auto kSharedLatency = cycles_param("shared.latency", 19, 1, "Load to use in shared memory, without conflicts.");
+const auto kShuffleLatency = cycles_param("shared.shuffle_latency", 22, 1, "Latency of a shuffle.");
+const auto kSystemLatency = cycles_param("sm.system_register_latency", 24, 1, "Latency of reading a thread or block index.");
+const auto kConstantLatency = cycles_param("constant.latency", 27, 1, "Load to use on a hit in the constant cache.");
+const auto kReplayLatency = cycles_param("lsu.replay_cycles", 11, 1, "Added by each further distinct address of a constant load, or value of a match.");
+const auto kRemoteLatency = cycles_param("cluster.latency", 200, 1, "Load to use in another block's shared memory.");
+const auto kTextureLatency = cycles_param("l1.texture_cycles", 55, 1, "Added to a load by the texture unit.");
+const auto kCopyLatency = cycles_param("lsu.async_copy_cycles", 38, 1, "Added to a load when it is an asynchronous copy to shared memory.");
+const auto kBulkLatency = cycles_param("lsu.bulk_copy_cycles", 120, 1, "Added to a load when it is a bulk or tensor copy.");
+const auto kFenceLatency = cycles_param("lsu.fence_cycles", 400, 1, "Least time that a device-wide fence takes. It also empties L1.");
 const Param<unsigned> kSharedDepth{{.key = "lsu.shared_queue", .fallback = 8, .min = 1, .max = 1024,
     .doc = "Shared-memory, shuffle and constant instructions that a sub-core can have waiting."}};
 const Param<unsigned> kGlobalDepth{{.key = "lsu.global_queue", .fallback = 16, .min = 1, .max = 1024,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/sm/cycles_param.h"
 #include "models/sm/parameters.h"
 
 namespace warpsim {
@@ -9,11 +10,6 @@ namespace {
 
 Param<unsigned> lanes(std::string_view key, unsigned fallback, std::string_view doc) {
   return Param<unsigned>({.key = key, .fallback = fallback, .min = 1, .max = 4096, .doc = doc});
-}
-
-Param<unsigned> cycles(std::string_view key, unsigned fallback, double least, std::string_view doc) {
-  return Param<unsigned>(
-      {.key = key, .fallback = fallback, .min = least, .max = 10000, .unit = Unit::cycles, .doc = doc});
 }
 
 // clang-format off
@@ -24,19 +20,19 @@ const auto kFp16Lanes = lanes("fp16.lanes", 64, "Lanes per SM that each work on 
 const auto kFp64Lanes = lanes("fp64.lanes", 32, "FP64 lanes per SM.");
 const auto kSpecialLanes = lanes("special.lanes", 16, "Lanes per SM for special functions, bit counts and conversions.");
 const auto kMemoryLanes = lanes("lsu.lanes", 32, "Load/store lanes per SM.");
-const auto kFp32Latency = cycles("fp32.latency", 4, 1, "Dependent-issue latency of FP32 add, multiply and FMA.");
-const auto kIntLatency = cycles("int32.latency", 4, 1, "Dependent-issue latency on the INT32 pipe.");
-const auto kMultiplyLatency = cycles("int32.multiply_latency", 5, 1, "Dependent-issue latency of integer multiply-add.");
-const auto kWideLatency = cycles("int32.wide_latency", 9, 1, "The same with a 64-bit product, which runs at half the rate.");
-const auto kFp16Latency = cycles("fp16.latency", 6, 1, "Dependent-issue latency of FP16 arithmetic.");
-const auto kFp64Latency = cycles("fp64.latency", 8, 1, "Dependent-issue latency of FP64 arithmetic.");
-const auto kSpecialLatency = cycles("special.latency", 18, 1, "Latency of special functions, bit counts and conversions.");
-const auto kUniformLatency = cycles("sm.uniform_latency", 4, 1, "Latency on the uniform datapath.");
-const auto kPredicateLatency = cycles("sm.predicate_latency", 13, 1, "From a comparison to a branch or guard that uses it.");
-const auto kCrossingCycles = cycles("sm.pipe_crossing_cycles", 0, 0, "Added when the INT32 and FP32 pipes feed each other.");
-const auto kBranchCycles = cycles("sm.branch_cycles", 6, 1, "From a branch that is not taken to the warp's next instruction.");
-const auto kJumpCycles = cycles("sm.taken_branch_cycles", 11, 1, "The same for a taken branch or a switch between diverged paths.");
-const auto kConvergeCycles = cycles("sm.converge_cycles", 2, 1, "The same for an instruction that reconverges lanes.");
+const auto kFp32Latency = cycles_param("fp32.latency", 4, 1, "Dependent-issue latency of FP32 add, multiply and FMA.");
+const auto kIntLatency = cycles_param("int32.latency", 4, 1, "Dependent-issue latency on the INT32 pipe.");
+const auto kMultiplyLatency = cycles_param("int32.multiply_latency", 5, 1, "Dependent-issue latency of integer multiply-add.");
+const auto kWideLatency = cycles_param("int32.wide_latency", 9, 1, "The same with a 64-bit product, which runs at half the rate.");
+const auto kFp16Latency = cycles_param("fp16.latency", 6, 1, "Dependent-issue latency of FP16 arithmetic.");
+const auto kFp64Latency = cycles_param("fp64.latency", 8, 1, "Dependent-issue latency of FP64 arithmetic.");
+const auto kSpecialLatency = cycles_param("special.latency", 18, 1, "Latency of special functions, bit counts and conversions.");
+const auto kUniformLatency = cycles_param("sm.uniform_latency", 4, 1, "Latency on the uniform datapath.");
+const auto kPredicateLatency = cycles_param("sm.predicate_latency", 13, 1, "From a comparison to a branch or guard that uses it.");
+const auto kCrossingCycles = cycles_param("sm.pipe_crossing_cycles", 0, 0, "Added when the INT32 and FP32 pipes feed each other.");
+const auto kBranchCycles = cycles_param("sm.branch_cycles", 6, 1, "From a branch that is not taken to the warp's next instruction.");
+const auto kJumpCycles = cycles_param("sm.taken_branch_cycles", 11, 1, "The same for a taken branch or a switch between diverged paths.");
+const auto kConvergeCycles = cycles_param("sm.converge_cycles", 2, 1, "The same for an instruction that reconverges lanes.");
 const Param<bool> kSeparateInt{{.key = "int32.separate_pipe", .fallback = true,
     .doc = "Whether INT32 work has lanes of its own and issues beside FP32, as from Volta on."}};
 const Param<unsigned> kBanks{{.key = "registers.banks", .fallback = 2, .min = 1, .max = 8, .power_of_two = true,

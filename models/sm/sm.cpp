@@ -4,20 +4,16 @@
 #include <utility>
 
 #include "models/memory/parameters.h"
+#include "models/sm/cycles_param.h"
 
 namespace warpsim {
 namespace {
 
-Param<unsigned> cycles(std::string_view key, unsigned fallback, double least, std::string_view doc) {
-  return Param<unsigned>(
-      {.key = key, .fallback = fallback, .min = least, .max = 10000, .unit = Unit::cycles, .doc = doc});
-}
-
 // clang-format off
-const auto kBarrierLatency = cycles("sm.barrier_cycles", 14, 1, "From the last arrival at a barrier to its release.");
-const auto kMbarrierLatency = cycles("sm.mbarrier_cycles", 24, 1, "From an mbarrier's last signal, or a later test of it, to the answer.");
-const auto kClusterLatency = cycles("cluster.barrier_cycles", 64, 1, "From the last arrival at a cluster's barrier to its release.");
-const auto kWarpStart = cycles("launch.warp_start_cycles", 2, 0, "Between the starts of two warps of a block.");
+const auto kBarrierLatency = cycles_param("sm.barrier_cycles", 14, 1, "From the last arrival at a barrier to its release.");
+const auto kMbarrierLatency = cycles_param("sm.mbarrier_cycles", 24, 1, "From an mbarrier's last signal, or a later test of it, to the answer.");
+const auto kClusterLatency = cycles_param("cluster.barrier_cycles", 64, 1, "From the last arrival at a cluster's barrier to its release.");
+const auto kWarpStart = cycles_param("launch.warp_start_cycles", 2, 0, "Between the starts of two warps of a block.");
 // clang-format on
 
 constexpr std::array kStallBehind{Stall::dependency, Stall::dependency, Stall::dependency, Stall::short_scoreboard,
