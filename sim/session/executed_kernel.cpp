@@ -11,6 +11,12 @@ const Param<std::string> kStrayReads{
      .choices = stray_read_choices,
      .doc = "What a read out of bounds does if a real card would let it pass: stop the kernel, or warn and give 0."}};
 
+struct ExecutedVisits {
+  std::shared_ptr<const exec::Launch> launch;
+
+  std::shared_ptr<ptx::VisitSource> operator()() const { return exec::make_visit_source(*launch); }
+};
+
 }  // namespace
 
 KernelCommand executed_kernel(exec::Launch launch, const Client& client) {
@@ -27,11 +33,19 @@ KernelCommand executed_kernel(exec::Launch launch, const Client& client) {
   const auto shared = std::make_shared<const exec::Launch>(std::move(launch));
   return {.shape = shared->shape,
           .program = kernel->program,
-          .visits = [shared] { return exec::make_visit_source(*shared); },
-          .execute =
-              [shared, machine](std::uint64_t first_block, const BlockProgress& progress) {
-                return exec::run_functional(*shared, machine, progress, first_block).warp_instructions;
-              }};
+          .visits = ExecutedVisits{shared},
+          .execute = [shared, machine](std::uint64_t first_block, const BlockProgress& progress) {
+            return exec::run_functional(*shared, machine, progress, first_block).warp_instructions;
+          }};
+}
+
+bool follow_warp(KernelCommand& kernel, std::shared_ptr<exec::WarpTrail> trail) {
+  auto* const visits = kernel.visits.target<ExecutedVisits>();
+  if (visits == nullptr) return false;
+  exec::Launch followed = *visits->launch;
+  followed.options.trail = std::move(trail);
+  visits->launch = std::make_shared<const exec::Launch>(std::move(followed));
+  return true;
 }
 
 }  // namespace warpsim

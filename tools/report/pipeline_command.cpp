@@ -14,24 +14,18 @@
 namespace warpsim::report {
 namespace {
 
-constexpr cli::Option kLaunch{.names = "--launch", .value = "N", .help = "The launch to watch", .fallback = "0"};
 constexpr cli::Option kSm{.names = "--sm", .value = "N", .help = "The SM to watch", .fallback = "0"};
 constexpr cli::Option kFrom{
     .names = "--from", .value = "CYCLE", .help = "Where to start; the SM's first issue is at 0", .fallback = "0"};
 constexpr cli::Option kCycles{.names = "--cycles", .value = "N", .help = "How many cycles to show", .fallback = "100"};
-constexpr cli::Option kWarp{
-    .names = "--warp", .value = "BLOCK.WARP", .help = "Follow this warp alone, instruction by instruction"};
+constexpr cli::Option kWarp{.names = "--warp",
+                            .value = "BLOCK.WARP",
+                            .help = "List this warp alone; `warpsim follow` shows its register values"};
 
 constexpr Cycle kMostCycles = 100'000;
 constexpr std::size_t kCyclesPerBand = 100, kCyclesPerTick = 10;
 constexpr std::string_view kStallLetters = "dsL.pqQrbiBfazx";  // in the order of Stall
 static_assert(kStallLetters.size() == kStallCount);
-
-std::uint64_t at_most(const cli::Arguments& arguments, const cli::Option& option, std::uint64_t most) {
-  const std::uint64_t value = arguments.whole(option);
-  if (value > most) throw InputError(fmt::format("{} is {}; give at most {}", option.names, value, most));
-  return value;
-}
 
 char letter_of(std::string_view stall, std::int64_t mask) {
   if (stall.empty()) return mask == std::numeric_limits<LaneMask>::max() ? '#' : '+';
@@ -106,11 +100,11 @@ int pipeline(const cli::Arguments& arguments) {
   if (std::get<std::int64_t>(plan.config.get("host.gpus")) > 1) {
     throw InputError("a pipeline view watches one GPU; add --set host.gpus=1");
   }
-  const PipelineSpan span{.launch = arguments.whole(kLaunch),
-                          .sm = static_cast<unsigned>(at_most(arguments, kSm, DeviceLimits(plan.config).sm_count - 1)),
-                          .from = at_most(arguments, kFrom, std::numeric_limits<Cycle>::max() / 4),
-                          .cycles = at_most(arguments, kCycles, kMostCycles)};
-  if (span.cycles == 0) throw InputError("--cycles is 0; give at least 1");
+  const PipelineSpan span{
+      .launch = arguments.whole(kLaunch),
+      .sm = static_cast<unsigned>(whole_between(arguments, kSm, 0, DeviceLimits(plan.config).sm_count - 1)),
+      .from = whole_between(arguments, kFrom, 0, std::numeric_limits<Cycle>::max() / 4),
+      .cycles = whole_between(arguments, kCycles, 1, kMostCycles)};
   PipelineRecorder recorder(span);
   plan.session.listener = &recorder;
   plan.session.engine.observers[span.sm] = &recorder;

@@ -13,6 +13,8 @@
 
 namespace warpsim::exec {
 
+struct WarpTrail;
+
 // Called on one thread at a time, in an order that does not depend on host threads.
 using TextSink = std::function<void(std::string_view text)>;
 
@@ -20,9 +22,10 @@ struct LaunchOptions {
   bool independent_threads = true;   // false: one reconvergence stack per warp, as before Volta
   bool warn_on_stray_reads = false;  // a read out of bounds that a real card would let pass gives zeros and a warning
   std::uint64_t heap_bytes = std::uint64_t{8} << 20;
-  std::uint32_t stack_bytes = 1024;  // per thread, for recursion and alloca
-  TextSink print{};                  // what printf writes
-  TextSink warn{};                   // one line each, with no newline
+  std::uint32_t stack_bytes = 1024;    // per thread, for recursion and alloca
+  TextSink print{};                    // what printf writes
+  TextSink warn{};                     // one line each, with no newline
+  std::shared_ptr<WarpTrail> trail{};  // follows one warp
 };
 
 struct Launch {

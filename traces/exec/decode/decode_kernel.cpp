@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "traces/exec/decode/function_scope.h"
+#include "traces/exec/decode/trail_probe.h"
 #include "traces/exec/memory/aligned_bytes.h"
 
 namespace warpsim::exec {
@@ -29,7 +30,7 @@ void add_exchange_rows(KernelCode& code, RowPool& rows) {
 
 }  // namespace
 
-Kernel decode_kernel(const LoadedModule& module, std::string_view name) {
+Kernel decode_kernel(const LoadedModule& module, std::string_view name, const std::shared_ptr<WarpTrail>& trail) {
   Kernel kernel;
   kernel.program = ptx::build_program(module.module(), name);
   const ptx::Program& program = *kernel.program;
@@ -40,7 +41,7 @@ Kernel decode_kernel(const LoadedModule& module, std::string_view name) {
     code->frame = rows.add_registers(Width::narrow);
     code->stack_top = rows.add_registers(Width::narrow);
   }
-  const KernelScope scope{module, program, *code, rows, variables};
+  const KernelScope scope{module, program, *code, rows, variables, trail ? make_trail_writer(trail) : nullptr};
   std::vector<FunctionScope> functions;
   functions.reserve(program.functions.size());
   for (std::uint32_t index = 0; index < program.functions.size(); ++index) {

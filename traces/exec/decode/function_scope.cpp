@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "traces/exec/decode/table.h"
+#include "traces/exec/decode/trail_probe.h"
 #include "traces/exec/instructions/move.h"
 
 namespace warpsim::exec {
@@ -116,6 +117,11 @@ void FunctionScope::decode_segment() {
 void FunctionScope::decode_instruction(const ptx::Instruction& instruction) {
   kernel_.code.places.push_back(&instruction);
   stretch().place = static_cast<std::uint32_t>(kernel_.code.places.size() - 1);
+  if (kernel_.trail) {
+    Decoder probed(*this, instruction);
+    guard_ = kTrue;
+    emit(trail_probe(probed, kernel_.trail), 0);
+  }
   if (only_sets_fixed_values(instruction)) return;
   kernel_.rows.release_scratch();
   before_.clear();

@@ -14,6 +14,8 @@
 
 namespace warpsim::exec {
 
+class TrailWriter;
+
 // What the functions of a kernel share while they are decoded.
 struct KernelScope {
   const LoadedModule& module;
@@ -21,6 +23,7 @@ struct KernelScope {
   KernelCode& code;
   RowPool& rows;
   const VariableLayout& variables;
+  std::shared_ptr<TrailWriter> trail;  // if a warp is followed
 };
 
 class FunctionScope {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "traces/exec/decode/decode_kernel.h"
 #include "traces/exec/memory/copy_bytes.h"
 #include "traces/exec/memory/spaces.h"
 #include "traces/exec/simt/special_registers.h"
@@ -19,6 +20,11 @@ constexpr std::uint64_t kMaxClusterBlocks = 32;
 constexpr std::uint64_t kMaxStackBytes = std::uint64_t{2} << 20;
 constexpr std::uint64_t kGridWorkspaceBytes = 64;
 
+std::shared_ptr<const Kernel> kernel_of(const Launch& launch) {
+  if (!launch.options.trail) return launch.module->kernel(launch.shape.kernel);
+  return std::make_shared<const Kernel>(decode_kernel(*launch.module, launch.shape.kernel, launch.options.trail));
+}
+
 }  // namespace
 
 Dim3 position_in(const Dim3& extent, std::uint64_t index) {
@@ -32,7 +38,7 @@ std::string to_string(const Dim3& position) { return fmt::format("({},{},{})", p
 
 Execution::Execution(Launch request, bool is_timed)
     : launch(std::move(request)),
-      kernel(launch.module->kernel(launch.shape.kernel)),
+      kernel(kernel_of(launch)),
       code(*kernel->code),
       memory(*launch.module->memory()),
       timed(is_timed) {
