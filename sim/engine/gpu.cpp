@@ -103,7 +103,7 @@ void Gpu::answer_requests(Cycle start, std::span<Launch* const> launches) {
         source.commit(static_cast<unsigned>(shard), shards);
       });
     }
-    source.end_window();
+    source.end_window(false);
   }
 }
 

@@ -43,11 +43,13 @@ class TimedRun final : public ptx::VisitSource, public std::enable_shared_from_t
     });
   }
 
-  void end_window() override {
+  void end_window(bool issuing) override {
     for_each_pending([](Domain& domain) { domain.end_window(); });
     for (std::atomic<std::uint64_t>& word : pending_) word.store(0, std::memory_order_relaxed);
     set_busy(started_.load(std::memory_order_relaxed) && !spinning_);
+    issuing_ |= issuing;
     if (++execution_.window % kWindowsPerLook != 0) return;
+    if (std::exchange(issuing_, false)) execution_.changed = true;
     if (execution_.repetition_seen.exchange(false) || spinning_) look_for_spin();
   }
 
@@ -96,7 +98,7 @@ class TimedRun final : public ptx::VisitSource, public std::enable_shared_from_t
   std::vector<std::atomic<std::uint64_t>> pending_;  // a bit for each domain with work for the window's end
   SpinWatch watch_{execution_};
   std::atomic<bool> started_ = false;
-  bool busy_ = false, spinning_ = false, was_alone_ = false;
+  bool busy_ = false, issuing_ = false, spinning_ = false, was_alone_ = false;
 };
 
 class ExecutedBlock final : public ptx::BlockVisits {

@@ -42,19 +42,8 @@ class ListedBlock final : public BlockStream {
   ListedBlock(const RunOps& runs, std::unique_ptr<ptx::BlockVisits> visits, unsigned warps)
       : runs_(runs), visits_(std::move(visits)), warps_(warps) {}
 
-  Fetch next(unsigned index, Cycle now, Step& step) override {
-    Warp& warp = warps_[index];
-    if (warp.position == warp.chunk.visits.size()) {
-      warp.chunk.clear();
-      warp.position = 0;
-      if (visits_->pull(index, now, warp.chunk) == ptx::Supply::finished) return Fetch::finished;
-    }
-    const Visit& visit = warp.chunk.visits[warp.position++];
-    step = {runs_[visit.segment], &visit, warp.chunk.records.data(), warp.chunk.lists.data()};
-    step.jumped = warp.last != nullptr && jumps(*warp.last, step.ops.front());
-    warp.last = &step.ops.back();
-    return Fetch::ready;
-  }
+  Fetch next(unsigned index, Cycle now, Step& step) override { return take(index, now, step); }
+  Fetch ahead(unsigned index, Step& step) override { return take(index, std::nullopt, step); }
 
  private:
   struct Warp {
@@ -62,6 +51,21 @@ class ListedBlock final : public BlockStream {
     std::size_t position = 0;
     const Op* last = nullptr;
   };
+
+  Fetch take(unsigned index, std::optional<Cycle> now, Step& step) {
+    Warp& warp = warps_[index];
+    if (warp.position == warp.chunk.visits.size()) {
+      warp.chunk.clear();
+      warp.position = 0;
+      const ptx::Supply supply = visits_->pull(index, now, warp.chunk);
+      if (supply != ptx::Supply::more) return supply == ptx::Supply::held ? Fetch::blocked : Fetch::finished;
+    }
+    const Visit& visit = warp.chunk.visits[warp.position++];
+    step = {runs_[visit.segment], &visit, warp.chunk.records.data(), warp.chunk.lists.data()};
+    step.jumped = warp.last != nullptr && jumps(*warp.last, step.ops.front());
+    warp.last = &step.ops.back();
+    return Fetch::ready;
+  }
 
   const RunOps& runs_;
   std::unique_ptr<ptx::BlockVisits> visits_;

@@ -49,7 +49,7 @@ enum class OpClass : std::uint8_t {
   wait_signals,       // a wait on an mbarrier that succeeded; one record: Record::wait
   fence,              // MEMBAR; detail: FenceScope
   sleep,              // NANOSLEEP; one record: Record::value(nanoseconds)
-  branch,             // BRA, CALL, RET, EXIT
+  branch,             // BRA, CALL, RET, EXIT; detail: 1 if it is taken although its step goes on
   converge,           // BSSY, BSYNC, WARPSYNC, YIELD
   nop,                //
   await,              // no instruction: holds the warp until its sources are ready, before the next step is fetched
@@ -62,7 +62,7 @@ inline constexpr unsigned kTensorTypeCount = static_cast<unsigned>(TensorType::f
 enum class CacheHint : std::uint8_t { normal, bypass_l1, streaming };  // bypass_l1: .cg, .cv, volatile, device scope
 enum class AtomicKind : std::uint8_t { integer, floating, compare_swap };
 enum class AsyncQueue : std::uint8_t { copy, bulk, tensor };
-enum class FenceScope : std::uint8_t { block, device };
+enum class FenceScope : std::uint8_t { block, device, acquire };  // acquire: only empties L1
 
 std::string_view name_of(OpClass kind);
 std::string_view name_of(TensorType type);

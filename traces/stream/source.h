@@ -59,12 +59,16 @@ enum class Fetch : std::uint8_t {
   finished,
 };
 
+// It is destroyed once every warp has been told `finished`, which may be long before the block ends.
 class BlockStream {
  public:
   virtual ~BlockStream() = default;
   // Called once the warp has issued all of its last step and any wait at that step's end (barrier, fence, await) is
   // over. `now` is the first cycle at which its next op could issue. May throw KernelFault or InputError.
   virtual Fetch next(unsigned warp, Cycle now, Step& step) = 0;
+  // The same for a caller that has yet to issue the earlier steps. Gives `blocked` if the answer depends on when it
+  // does.
+  virtual Fetch ahead(unsigned /*warp*/, Step& /*step*/) { return Fetch::blocked; }
   // Where a blocked warp is and what it waits for, for a deadlock report.
   [[nodiscard]] virtual std::string describe_wait(unsigned /*warp*/) const { return {}; }
 };
@@ -80,8 +84,9 @@ class LaunchSource {
   [[nodiscard]] virtual std::size_t uncommitted() const { return 0; }
   // Called for every shard below `shards`, possibly at once. The outcome must not depend on `shards`.
   virtual void commit(unsigned /*shard*/, unsigned /*shards*/) {}
-  // Called on one thread after each window. May throw KernelFault, for an endless spin.
-  virtual void end_window() {}
+  // Called on one thread after each window. May throw KernelFault, for an endless spin, unless `issuing`: some warp
+  // has been told `finished` and is still at work, so another block may yet start.
+  virtual void end_window(bool /*issuing*/) {}
   // Called after the last block has finished and the last window has ended.
   virtual void finish() {}
 };
@@ -92,6 +97,8 @@ class KernelSource : public LaunchSource {
   [[nodiscard]] virtual std::span<const Site> sites() const = 0;
   // One more than the highest Reg that any op names, widths included.
   [[nodiscard]] virtual unsigned register_slots() const = 0;
+  // Every Op::pc is below this. A source that does not know leaves it, and is simulated a little more slowly.
+  [[nodiscard]] virtual std::uint32_t code_bytes() const { return ~std::uint32_t{0}; }
   // Called, like the stream's methods and destructor, on the thread that runs the block's domain.
   virtual std::unique_ptr<BlockStream> start_block(const BlockPlace& place) = 0;
 };

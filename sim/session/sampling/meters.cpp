@@ -16,7 +16,7 @@ class Wrapper : public Source {
   void begin(const MachineView& machine) override { inner_->begin(machine); }
   [[nodiscard]] std::size_t uncommitted() const override { return inner_->uncommitted(); }
   void commit(unsigned shard, unsigned shards) override { inner_->commit(shard, shards); }
-  void end_window() override { inner_->end_window(); }
+  void end_window(bool issuing) override { inner_->end_window(issuing); }
   void finish() override { inner_->finish(); }
 
  protected:
@@ -69,6 +69,7 @@ class StampedBlock final : public BlockStream {
     start_ = nullptr;
     return inner_->next(warp, now, step);
   }
+  Fetch ahead(unsigned warp, Step& step) override { return inner_->ahead(warp, step); }
   [[nodiscard]] std::string describe_wait(unsigned warp) const override { return inner_->describe_wait(warp); }
 
  private:
@@ -88,6 +89,7 @@ class SomeBlocks final : public Wrapper<KernelSource> {
   [[nodiscard]] const LaunchShape& shape() const override { return shape_; }
   [[nodiscard]] std::span<const Site> sites() const override { return inner().sites(); }
   [[nodiscard]] unsigned register_slots() const override { return inner().register_slots(); }
+  [[nodiscard]] std::uint32_t code_bytes() const override { return inner().code_bytes(); }
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
     const BlockPlace in_grid{meter().first_block + place.index, place.sm, place.domain};
     return std::make_unique<StampedBlock>(inner().start_block(in_grid), meter().block_starts.at(place.index));

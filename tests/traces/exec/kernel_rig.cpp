@@ -66,7 +66,7 @@ class Driver {
       if (source_->uncommitted() != 0) {
         for (unsigned shard = machine_.shards; shard-- > 0;) source_->commit(shard, machine_.shards);
       }
-      source_->end_window();
+      source_->end_window(false);
       idle_windows = moved ? 0 : idle_windows + 1;
       if (idle_windows == 3) report_deadlock();
     }

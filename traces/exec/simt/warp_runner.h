@@ -77,7 +77,7 @@ class WarpRunner : public Warp {
   BarrierVotes votes;
   std::uint64_t cluster_phase = 0;  // how many phases of the cluster's barrier it has arrived in
   std::uint64_t awaited_window = 0;
-  bool drained = false;  // it has finished, and its whole stream has been issued
+  bool drained = false;  // it has finished, and its whole stream has been taken
   bool ran = false;      // since the launch's watch for a spin began
   RepetitionDetector repetition;
   ptx::WarpChunk buffer;

@@ -110,8 +110,8 @@ class Capture::Launch final : public ptx::VisitSource {
                                    counts_.view(place.domain), outboxes_[place.domain]);
   }
 
-  void end_window() override {
-    executed_->end_window();
+  void end_window(bool issuing) override {
+    executed_->end_window(issuing);
     counts_.end_window();
     for (Outbox& outbox : outboxes_) empty(outbox);
   }

@@ -190,11 +190,11 @@ class ReplayedLaunch final : public ptx::VisitSource {
     return std::make_unique<ReplayedBlock>(replay_, place);
   }
 
-  void end_window() override {
+  void end_window(bool issuing) override {
     ++replay_.window;
     if (!replay_.kernel->roles().polls()) return;
     replay_.counts.end_window();
-    replay_.stalls.end_window();
+    replay_.stalls.end_window(issuing);
   }
 
  private:

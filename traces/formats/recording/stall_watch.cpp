@@ -11,8 +11,8 @@ constexpr std::uint64_t kPatienceWithAllStarted = 4096, kPatience = 512, kPatien
 
 }  // namespace
 
-void StallWatch::end_window() {
-  bool progressed = false;
+void StallWatch::end_window(bool issuing) {
+  bool progressed = issuing;
   bool waited = false;
   for (Activity& activity : domains_) {
     unstarted_blocks_ -= activity.blocks_started;

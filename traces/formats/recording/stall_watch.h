@@ -23,7 +23,7 @@ class StallWatch {
   Activity& activity(std::uint32_t domain) { return domains_[domain]; }
   // A wait that lacks no more writes than this ends now.
   [[nodiscard]] std::uint64_t forgiven_writes() const { return forgiven_writes_; }
-  void end_window();
+  void end_window(bool issuing);
 
  private:
   std::vector<Activity> domains_;

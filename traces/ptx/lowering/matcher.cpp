@@ -11,7 +11,7 @@ class WarpMatcher {
   WarpMatcher(const LoweredKernel& kernel, BlockVisits& source, unsigned warp)
       : kernel_(&kernel), source_(&source), warp_(warp) {}
 
-  Fetch next(Cycle now, Step& step) {
+  Fetch next(std::optional<Cycle> now, Step& step) {
     for (;;) {
       if (position_ == chunk_.visits.size()) {
         chunk_.clear();
@@ -172,6 +172,7 @@ class LoweredBlock final : public BlockStream {
   }
 
   Fetch next(unsigned warp, Cycle now, Step& step) override { return warps_[warp].next(now, step); }
+  Fetch ahead(unsigned warp, Step& step) override { return warps_[warp].next(std::nullopt, step); }
   [[nodiscard]] std::string describe_wait(unsigned warp) const override { return visits_->describe_wait(warp); }
 
  private:
@@ -191,10 +192,17 @@ class LoweredSource final : public KernelSource {
   void begin(const MachineView& machine) override { visits_->begin(machine); }
   [[nodiscard]] std::size_t uncommitted() const override { return visits_->uncommitted(); }
   void commit(unsigned shard, unsigned shards) override { visits_->commit(shard, shards); }
-  void end_window() override { visits_->end_window(); }
+  void end_window(bool issuing) override { visits_->end_window(issuing); }
   void finish() override { visits_->finish(); }
   [[nodiscard]] std::span<const Site> sites() const override { return kernel_->sites; }
   [[nodiscard]] unsigned register_slots() const override { return kernel_->register_slots; }
+  [[nodiscard]] std::uint32_t code_bytes() const override {
+    std::uint32_t end = 0;
+    for (const Region& region : kernel_->regions) {
+      if (!region.ops.empty()) end = std::max(end, region.ops.back().pc + kOpBytes);
+    }
+    return end;
+  }
 
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
     return std::make_unique<LoweredBlock>(*kernel_, visits_->start_block(place), shape_.warps_per_block());

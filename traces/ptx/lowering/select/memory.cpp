@@ -74,10 +74,9 @@ void select_ld(Selector& s) {
   const Instr& load = emit_transfer(s, true, {});
   if (access_bytes(s) < 4 && !is_signed(s.type())) s.body().values[load.results[0]].zeros = ~0U << 8 * access_bytes(s);
   if (s.has("acquire") && !is_block_scoped(s)) {
-    constexpr std::uint8_t kInvalidateOnly = 2;  // after the values of FenceScope
     Instr& invalidation = s.emit(Effect::fence, "CCTL.IVALL", {load.result()});
     invalidation.kind = OpClass::fence;
-    invalidation.detail = kInvalidateOnly;
+    invalidation.detail = static_cast<std::uint8_t>(FenceScope::acquire);
   }
   s.result(spread_elements(s, load.result_words()));
 }
