@@ -1,1 +1,7 @@
-warpsim_python_test(Limits ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py)
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  foreach(group EndlessFiles LongWarps Profiles Ptx TomlFiles Traces)
+    add_test(NAME Limits.${group} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py
+                                          $<TARGET_FILE:warpsim> ${group})
+  endforeach()
+endif()
