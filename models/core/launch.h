@@ -16,8 +16,11 @@ inline constexpr unsigned kAddressSpaceShift = 48;
 inline constexpr unsigned kAddressSpaces = 32;
 inline constexpr Address kAddressMask = (Address{1} << kAddressSpaceShift) - 1;
 
+struct Launch;
+
 // Each host thread counts on its own copy; the sums do not depend on which thread did what.
 struct alignas(64) LaunchStats {
+  Launch* launch = nullptr;
   Counters counters;
   std::vector<SiteStats> sites;
   Cycle last_activity = 0;
@@ -28,6 +31,7 @@ struct Launch {
   std::shared_ptr<KernelSource> source;
   LaunchShape shape;
   std::uint32_t carveout = 0;
+  std::uint32_t code_bytes = 0;
   Address space = 0;  // or-ed into each address
   Address code = 0, parameters = 0, constants = 0, stacks = 0;
   std::vector<LaunchStats> stats;  // by host thread

@@ -7,7 +7,7 @@ namespace warpsim {
 TagArray::TagArray(const Config& config, std::string_view policy, unsigned sets, unsigned ways)
     : sets_(sets),
       ways_(ways),
-      stride_(round_up(ways, kByteGroup)),
+      stride_(round_up(ways, kByteLanes)),
       marks_(std::size_t{sets} * stride_),
       lines_(new CacheLine[std::size_t{sets} * ways]),
       policy_(make_policy<ReplacementPolicy>(policy, {config, sets, ways})) {}

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/core/arithmetic.h"
-#include "models/memory/byte_search.h"
+#include "models/core/byte_lanes.h"
 #include "models/memory/replacement_policy.h"
 #include "models/memory/request.h"
 

@@ -19,7 +19,7 @@ const Counter kWavefronts{{"l1.wavefronts", "wavefronts", "Cycles of the L1 data
 
 // Data that has arrived still passes through the banks. A bulk copy's does so as it comes.
 std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
-  return entry.counted ? static_cast<std::uint32_t>(kCyclesPerWavefront) * (std::max(entry.wavefronts, 1U) - 1) : 0;
+  return entry.work.counted ? kCyclesPerWavefront * (std::max(entry.work.wavefronts, 1U) - 1) : 0;
 }
 
 RequestKind request_for(GlobalPath::Action action) {
@@ -38,9 +38,10 @@ GlobalPath::GlobalPath(const Config& config, unsigned sm, Port& data_port)
       hit_latency_(config[kL1Latency]),
       wavefront_cycles_(config[kWavefrontCycles]) {}
 
-void GlobalPath::push(const Entry& entry, Cycle now) {
+void GlobalPath::push(const Entry& entry, std::span<const LineAccess> lines, Cycle now) {
   if (head_ == entries_.size()) next_cycle_ = std::max(now, tags_free_);
   entries_.push_back(entry);
+  for (const LineAccess& line : lines) lines_.push_back(line);
   ++queued_[entry.sub_core];
 }
 
@@ -54,18 +55,18 @@ int GlobalPath::advance(Cycle now, unsigned thread) {
   Counters& counters = entry.launch->stats[thread].counters;
   if (!head_started_) {
     head_started_ = true;
-    counters[kWavefronts] += entry.wavefronts * wavefront_cycles_;
-    tags_free_ = data_port_.reserve(now, entry.wavefronts * wavefront_cycles_ * kTicksPerCycle);
+    counters[kWavefronts] += entry.work.wavefronts * wavefront_cycles_;
+    tags_free_ = data_port_.reserve(now, entry.work.wavefronts * wavefront_cycles_ * kTicksPerCycle);
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
     const Cycle through = hit_latency_ + read_out_cycles(entry);
     entry.done = std::max(entry.done, leaves_at_once ? now : tags_free_ + through);
   }
-  for (; entry.lines > 0; --entry.lines, ++head_line_) {
+  for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
     if (serve_line(entry, lines_[head_line_], now, counters)) continue;
-    next_cycle_ = port_.room_at(entry.action == Action::load ? RequestKind::read : request_for(entry.action));
+    next_cycle_ = port_.room_at(entry.work.action == Action::load ? RequestKind::read : request_for(entry.work.action));
     return -1;
   }
-  if (entry.action == Action::fence) cache_.invalidate();
+  if (entry.work.action == Action::fence) cache_.invalidate();
   entry.done = std::max(entry.done, now);
   retire(entry);
 
@@ -84,16 +85,16 @@ int GlobalPath::advance(Cycle now, unsigned thread) {
 }
 
 bool GlobalPath::serve_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters) {
-  if (entry.action == Action::load) return load_line(entry, access, now, counters);
-  const RequestKind kind = request_for(entry.action);
+  if (entry.work.action == Action::load) return load_line(entry, access, now, counters);
+  const RequestKind kind = request_for(entry.work.action);
   if (port_.room_at(kind) > now) return false;
   const std::uint32_t request = port_.send(kind, access, now, *entry.launch, counters);
   if (entry.ticket.kind != Ticket::Kind::drain) head_needs_.push_back(request);
-  if (entry.action == Action::store) {
-    cache_.store(access, entry.local, counters);
-  } else if (entry.action != Action::load_from_l2) {
+  if (entry.work.action == Action::store) {
+    cache_.store(access, entry.work.local, counters);
+  } else if (entry.work.action != Action::load_from_l2) {
     cache_.drop(access.line);
-  } else if (entry.counted) {
+  } else if (entry.work.counted) {
     counters[kGlobalMisses] += count_sectors(access.sectors);
   }
   return true;
@@ -103,8 +104,8 @@ bool GlobalPath::load_line(Entry& entry, const LineAccess& access, Cycle now, Co
   const auto outcome = cache_.load(access, now, *entry.launch, counters);
   if (!outcome) return false;
   const unsigned misses = count_sectors(access.sectors) - outcome->hits;
-  counters[entry.local ? kLocalHits : kGlobalHits] += outcome->hits;
-  counters[entry.local ? kLocalMisses : kGlobalMisses] += misses;
+  counters[entry.work.local ? kLocalHits : kGlobalHits] += outcome->hits;
+  counters[entry.work.local ? kLocalMisses : kGlobalMisses] += misses;
   if (outcome->ready >= kUnanswered) {
     head_needs_.push_back(static_cast<std::uint32_t>(outcome->ready - kUnanswered));
   } else {
@@ -117,13 +118,13 @@ bool GlobalPath::load_line(Entry& entry, const LineAccess& access, Cycle now, Co
 }
 
 void GlobalPath::retire(const Entry& entry) {
-  if (head_needs_.empty() && entry.action != Action::fence) {
-    completions_.push_back({entry.ticket, entry.done + entry.extra_latency});
+  if (head_needs_.empty() && entry.work.action != Action::fence) {
+    completions_.push_back({entry.ticket, entry.done + entry.work.extra_latency});
     return;
   }
   needs_.insert(needs_.end(), head_needs_.begin(), head_needs_.end());
   head_needs_.clear();
-  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.extra_latency,
+  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.work.extra_latency,
                       read_out_cycles(entry)});
 }
 

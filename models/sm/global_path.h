@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/memory/l1_cache.h"
+#include "models/sm/decode/memory_work.h"
 #include "models/sm/parameters.h"
 
 namespace warpsim {
@@ -14,9 +15,8 @@ struct Ticket {
   enum class Kind : std::uint8_t { drain, registers, copy_group, bulk_group, signal, fence };
 
   Kind kind = Kind::drain;
-  std::uint8_t width = 0;
+  std::uint8_t result = 0;  // its slot
   std::uint16_t warp = 0;
-  Reg result = kNoReg, second_result = kNoReg;
   std::uint32_t ranks = 0;
   std::uint64_t key = 0;  // a group's number, or a signal's key
 };
@@ -28,26 +28,19 @@ struct Completion {
 
 class GlobalPath {
  public:
-  enum class Action : std::uint8_t { load, load_from_l2, store, store_to_l2, atomic, reduction, fence };
+  using Action = PathWork::Action;
   struct Entry {
+    PathWork work;  // its `lines` counts those yet to be served
     Ticket ticket;
     Launch* launch = nullptr;
-    Action action = Action::load;
-    bool local = false;
-    bool counted = true;  // as a load or store of the L1 counters
-    std::uint8_t sub_core = 0;
-    std::uint32_t pc = 0;
-    std::uint32_t wavefronts = 0;
-    std::uint32_t extra_latency = 0;
-    std::uint32_t lines = 0;  // how many of `lines()`'s last elements are this entry's
     Cycle done = 0;
+    std::uint32_t pc = 0;
+    std::uint8_t sub_core = 0;
   };
 
   GlobalPath(const Config& config, unsigned sm, Port& data_port);
 
-  // Append an entry's lines here before pushing it.
-  std::vector<LineAccess>& lines() { return lines_; }
-  void push(const Entry& entry, Cycle now);
+  void push(const Entry& entry, std::span<const LineAccess> lines, Cycle now);
   [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
   // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
   void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);
@@ -91,8 +84,5 @@ class GlobalPath {
   std::vector<Waiter> waiters_;
   std::vector<Completion> completions_;
 };
-
-// Each further pass through the L1 or shared-memory data banks delays the result by this much.
-inline constexpr Cycle kCyclesPerWavefront = 2;
 
 }  // namespace warpsim

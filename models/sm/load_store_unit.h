@@ -1,43 +1,46 @@
-// Takes an SM's memory instructions: shared memory, shuffles and constants at once, the rest through the global path.
+// Times an SM's memory instructions: shared memory, shuffles and constants at once, the rest through the global path.
 #pragma once
 
 #include <array>
 #include <vector>
 
-#include "models/memory/coalescer.h"
+#include "models/core/host_cache.h"
+#include "models/sm/decode/tape.h"
 #include "models/sm/global_path.h"
 #include "models/sm/read_only_caches.h"
-#include "models/sm/shared_banks.h"
 
 namespace warpsim {
 
 bool has_async_copy(const Config& config);
 bool has_bulk_copy(const Config& config);
 
+extern const Counter kSharedWavefronts;
+
 class LoadStoreUnit {
  public:
   struct Instruction {
-    const Op& op;
-    const Record* records;  // the op's own, or null if it has none
-    const Address* lists;
-    LaneMask mask;
     Ticket ticket;
-    unsigned sub_core, rank;
-    Address stack;
-    Launch& launch;
-    Counters& counters;
-    SiteStats& site;
+    LaunchStats& stats;
     Cycle now;
+    std::uint32_t pc;
+    std::uint8_t sub_core;
   };
 
   LoadStoreUnit(const Config& config, unsigned sm);
 
-  // Returns when the instruction is done, or kNever if a Completion of its ticket will tell.
-  Cycle issue(const Instruction& instruction);
+  // Takes the instruction's work from the tape. Returns when it is done, or kNever if a Completion of its ticket will
+  // tell.
+  Cycle issue(const Instruction& instruction, TapeReader& tape);
+  // The same for the commonest work.
+  Cycle use_banks(const BankWork& work, unsigned sub_core, Cycle now, Counters& counters) {
+    counters[kSharedWavefronts] += work.counted ? work.wavefronts : 0U;
+    const Cycle start = data_port_.reserve(now, work.wavefronts * kTicksPerCycle);
+    queue_until(sub_core, start);
+    return start + work.latency;
+  }
   // When the sub-core's queue for shared memory next has room.
   [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const {
-    const SharedQueue& queue = shared_queues_[sub_core];
-    return queue.starts[queue.next];
+    return shared_starts_[sub_core * shared_depth_ + shared_next_[sub_core]];
   }
   [[nodiscard]] bool global_queue_full(unsigned sub_core) const { return path_.queued_by(sub_core) >= global_depth_; }
   // Operands that the tensor cores read from shared memory. Returns when the last has been read.
@@ -45,35 +48,27 @@ class LoadStoreUnit {
 
   GlobalPath& path() { return path_; }
   ReadOnlyCaches& read_only() { return read_only_; }
+  void prefetch_queues() const { prefetch(shared_starts_.data(), shared_starts_.size() * sizeof(Cycle)); }
 
  private:
-  struct SharedQueue {
-    std::vector<Cycle> starts;  // of the latest instructions
-    std::size_t next = 0;
-  };
-
-  Cycle one_pass(const Instruction& instruction, Cycle latency);
-  Cycle access(const Instruction& instruction);
-  Cycle shared(const Instruction& instruction, const Record& record);
-  Cycle remote_shared(const Instruction& instruction, const Record& record);
-  Cycle constant(const Instruction& instruction, const Record* record);
-  Cycle async_copy(const Instruction& instruction);
-  Cycle bulk_copy(const Instruction& instruction);
-  Cycle fence(const Instruction& instruction);
-  void gather(const Instruction& instruction, const Record& record, GlobalPath::Entry& entry);
-  Cycle enqueue(const Instruction& instruction, const GlobalPath::Entry& entry);
-  Cycle occupy(const Instruction& instruction, Port& port, Ticks length);
+  void enqueue(const Instruction& instruction, TapeReader& tape, Cycle done);
+  Cycle cross_link(const Instruction& instruction, const LinkWork& work);
+  Cycle read_constants(const Instruction& instruction, TapeReader& tape);
+  // An instruction holds a place in its sub-core's queue until its port starts on it.
+  void queue_until(unsigned sub_core, Cycle start) {
+    unsigned& next = shared_next_[sub_core];
+    shared_starts_[sub_core * shared_depth_ + next] = start;
+    next = (next + 1) * static_cast<unsigned>(next + 1 != shared_depth_);
+  }
 
   Port data_port_, constant_port_, remote_port_;
+  unsigned shared_depth_, global_depth_;
+  std::array<unsigned, kMaxSubCores> shared_next_{};
+  std::vector<Cycle> shared_starts_;  // a ring for each sub-core
+  Cycle remote_latency_;
+  Ticks constant_ticks_, remote_sector_ticks_;
   GlobalPath path_;
   ReadOnlyCaches read_only_;
-  Coalescer coalescer_;
-  SharedBanks banks_;
-  std::vector<SharedQueue> shared_queues_;
-  unsigned global_depth_;
-  std::uint32_t shared_latency_, shuffle_latency_, system_latency_, constant_latency_, replay_latency_, remote_latency_;
-  std::uint32_t texture_latency_, copy_latency_, bulk_latency_, fence_latency_;
-  Ticks constant_ticks_, remote_sector_ticks_;
 };
 
 }  // namespace warpsim

@@ -106,13 +106,13 @@ PipeTimings::PipeTimings(const Config& config)
   set(fp16, {Pipe::fp16, Producer::other_fixed, true, config[kFp16Latency], interval(kFp16Lanes)});
   set(fp64, {Pipe::fp64, Producer::other_fixed, true, config[kFp64Latency], interval(kFp64Lanes)});
   for (const OpClass kind : {special, convert, convert_wide}) {
-    set(kind, {Pipe::special, Producer::short_scoreboard, true, config[kSpecialLatency], interval(kSpecialLanes)});
+    set(kind, {Pipe::special, Producer::variable, true, config[kSpecialLatency], interval(kSpecialLanes)});
   }
   set(uniform, {Pipe::uniform, Producer::other_fixed, true, config[kUniformLatency], 1});
   set(clock, {int_pipe, Producer::other_fixed, true, config[kIntLatency], interval(kIntLanes)});
   set(nop, {.plain = true});
   for (const OpClass kind : {tensor, tensor_async}) set(kind, {Pipe::tensor});
-  for (const OpClass kind : {branch, converge}) set(kind, {.pipe = Pipe::branch, .interval = 2});
+  for (const OpClass kind : {branch, converge}) set(kind, {.pipe = Pipe::branch, .plain = true, .interval = 2});
   // A load, store or atomic takes the shared pipe instead when its record says so.
   for (const OpClass kind : {load, store, atomic, reduction, texture, async_copy, bulk_load, bulk_store}) {
     set(kind, {.pipe = Pipe::global, .interval = interval(kMemoryLanes)});
@@ -122,7 +122,7 @@ PipeTimings::PipeTimings(const Config& config)
   }
 }
 
-unsigned PipeTimings::count_bank_conflicts(const Op& op) const {
+unsigned PipeTimings::bank_conflict_cycles(const Op& op) const {
   std::uint32_t reads = 0;  // four bits a bank
   unsigned most = 0;
   for (unsigned index = 0; index < op.sources.size(); ++index) {

@@ -18,8 +18,8 @@ constexpr Stall stall_when_busy(Pipe pipe) {
   return pipe == Pipe::shared ? Stall::shared_queue : pipe == Pipe::global ? Stall::global_queue : Stall::math_pipe;
 }
 
-// What wrote a register, which decides how a wait for it is named and whether forwarding takes longer.
-enum class Producer : std::uint8_t { alu, fma, other_fixed, short_scoreboard, long_scoreboard };
+// What writes a register, which decides whether forwarding takes longer and whether the scoreboard must track it.
+enum class Producer : std::uint8_t { alu, fma, other_fixed, variable };
 
 struct OpTiming {
   Pipe pipe = Pipe::none;
@@ -35,9 +35,7 @@ class PipeTimings {
 
   const OpTiming& operator[](OpClass kind) const { return timings_[static_cast<unsigned>(kind)]; }
   // Cycles beyond the pipe's interval that reading the op's sources takes.
-  [[nodiscard]] unsigned bank_conflict_cycles(const Op& op) const {
-    return (op.sources[2] | op.sources[3]) != kNoReg || bank_ports_ == 1 ? count_bank_conflicts(op) : 0;
-  }
+  [[nodiscard]] unsigned bank_conflict_cycles(const Op& op) const;
   // Adds the counters that follow from how often each site issued.
   void count(std::span<const Site> sites, std::span<const SiteStats> stats, Counters& counters) const;
 
@@ -48,8 +46,6 @@ class PipeTimings {
   std::uint32_t converge_cycles;  // likewise from a convergence op
 
  private:
-  [[nodiscard]] unsigned count_bank_conflicts(const Op& op) const;
-
   std::array<OpTiming, kOpClassCount> timings_;
   unsigned bank_mask_, bank_ports_;
 };

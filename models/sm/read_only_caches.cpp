@@ -36,8 +36,7 @@ const Counter kSecondMisses{{"icache.second_level_misses", "lines", "Lines of co
 ReadOnlyCaches::ReadOnlyCaches(const Config& config, CrossbarPort& port)
     : port_(port),
       code_lines_(config[kCodeSize] >> kCodeLineShift),
-      code_(code_lines_.value()),
-      prefetch_lines_(std::min(config[kPrefetch], static_cast<unsigned>(code_.size() - 1))),
+      prefetch_lines_(std::min(config[kPrefetch], static_cast<unsigned>(code_lines_.value() - 1))),
       preloaded_code_(config[kSecondSize]),
       request_bytes_(config[kL1LineBytes]),
       code_latency_(config[kCodeLatency]),
@@ -96,7 +95,5 @@ void ReadOnlyCaches::forget_constants() {
   constants_.clear();
   second_.clear();
 }
-
-void ReadOnlyCaches::forget_code() { std::ranges::fill(code_, CodeLine{}); }
 
 }  // namespace warpsim

@@ -17,14 +17,29 @@ class ReadOnlyCaches {
 
   Cycle instruction(Launch& launch, std::uint32_t pc, Cycle now, Counters& counters) {
     const Address line = (launch.code + pc) >> kCodeLineShift;
+    if (code_.empty()) code_.resize(code_lines_.value());
     const CodeLine& entry = code_[code_lines_.remainder(line)];
     return entry.line == line && entry.led_on ? entry.ready : fetch_code(launch, line, now, counters);
+  }
+  // Whether code of this size can be fetched without any of it being evicted.
+  [[nodiscard]] bool fits_code(std::uint64_t bytes) const {
+    return (bytes >> kCodeLineShift) + 1 + prefetch_lines_ <= code_lines_.value();
+  }
+  // Whether fetching any instruction in this range would take no time and change nothing.
+  [[nodiscard]] bool holds_code(const Launch& launch, std::uint32_t first_pc, std::uint32_t last_pc, Cycle now) const {
+    if (code_.empty()) return false;
+    for (Address line = (launch.code + first_pc) >> kCodeLineShift; line <= (launch.code + last_pc) >> kCodeLineShift;
+         ++line) {
+      const CodeLine& entry = code_[code_lines_.remainder(line)];
+      if (entry.line != line || !entry.led_on || entry.ready > now) return false;
+    }
+    return true;
   }
   // Parameters are always in the second level, where the front end puts them.
   Cycle constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters);
 
   void forget_constants();
-  void forget_code();
+  void forget_code() { code_.clear(); }
 
  private:
   struct CodeLine {
@@ -39,7 +54,7 @@ class ReadOnlyCaches {
 
   CrossbarPort& port_;
   Divisor code_lines_;
-  std::vector<CodeLine> code_;  // direct mapped
+  std::vector<CodeLine> code_;  // direct mapped; empty until it is used
   unsigned prefetch_lines_;
   Address preloaded_code_, request_bytes_;
   Cycle code_latency_, constant_latency_;

@@ -32,8 +32,8 @@ void close_open_intervals(Counters& counters, Cycle cycle);
 
 class alignas(64) Sm {
  public:
-  // `config` and `timings` must outlive the SM.
-  Sm(const Config& config, const PipeTimings& timings, unsigned number);
+  // `config` must outlive the SM.
+  Sm(const Config& config, unsigned number);
 
   // Between windows. The block's cycle must not be before the next window.
   void assign(BlockStart start);
@@ -43,13 +43,17 @@ class alignas(64) Sm {
   void observe(SmObserver* observer) { observer_ = observer; }
 
   // `end - start` is at most kLongestWindow, and no request of the last window is answered before `start`.
-  void run(Cycle start, Cycle end, unsigned thread);
+  void run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder);
+  // Brings the SM into the host's cache, for a `run` that follows soon.
+  void prefetch_state() const;
   // The first cycle at which `run` has something to do.
   [[nodiscard]] Cycle next_event() const { return next_event_; }
   // Whether a warp waits for something outside this SM, so that `run` should look again after each window.
   [[nodiscard]] bool polls() const { return !polling_.empty(); }
   // Whether the last window did more than poll.
   [[nodiscard]] bool progressed() const { return progressed_; }
+  // Whether a warp is still at work that has read its stream to the end.
+  [[nodiscard]] bool issues_ended_streams() const { return ended_streams_ != 0; }
   // A line for each waiting warp.
   [[nodiscard]] std::vector<std::string> describe_waits() const;
 
@@ -60,40 +64,61 @@ class alignas(64) Sm {
     Cycle latest_finish;
   };
 
-  // sm.cpp: the window's loop, and the way from one op to the next.
-  void prefetch_warps(const std::array<WarpSet, kMaxSubCores>& due);
+  // sm.cpp: the window's loop, and the issue of an op.
+  void begin_window(Cycle start, Cycle end);
+  void end_window(Cycle end);
   void step(SubCore& sub_core, unsigned number);
   void issue(Warp& warp, SubCore& sub_core);
-  void issue_special(Warp& warp, const Op& op, SubCore& sub_core);
-  void proceed(Warp& warp);
-  void resume(Warp& warp);
-  bool fetch(Warp& warp);
-  bool fetch_instruction(Warp& warp, const Op& op);
-  void park(Warp& warp, std::uint32_t site, Stall reason);
-  void poll(Warp& warp, std::uint32_t site, Stall reason);
-  void wake_polling();
+  void issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core);
+  void issue_tensor(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void charge(Warp& warp, std::uint32_t site, Stall reason, Cycle until) {
+    if (until <= warp.accounted) return;
     if (observer_ != nullptr) [[unlikely]]
-      report_stall(warp, site, reason, until);
-    until = std::max(until, warp.accounted);
-    warp.sites[site].stall_cycles[static_cast<unsigned>(reason)] += until - warp.accounted;
+      observer_->stalled(observed(warp), warp.accounted, until, site, reason);
+    warp.stats->sites[site].stall_cycles[static_cast<unsigned>(reason)] += until - warp.accounted;
     warp.accounted = until;
   }
-  void report_issue(const Warp& warp, const Op& op, Stall throttle, Cycle throttled) const;
-  void report_stall(const Warp& warp, std::uint32_t site, Stall reason, Cycle until) const;
+  void charge_throttle(Warp& warp, unsigned cycles);
+  static ObservedWarp observed(const Warp& warp);
+
+  // sm_progress.cpp: the way from one op to the next.
+  void proceed(Warp& warp, SubCore& sub_core) {
+    if ((warp.op->flags & warp.heeded) != 0) return proceed_carefully(warp);
+    schedule(warp, sub_core, operands_ready(warp), warp.accounted);
+  }
+  static Stamp operands_ready(const Warp& warp) {
+    const PlannedOp& op = *warp.op;
+    return std::max(std::max(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(warp.last_issue) + op.delay);
+  }
+  static void schedule(Warp& warp, SubCore& sub_core, Stamp ready, Cycle earliest) {
+    warp.ready = ready;
+    warp.parked = static_cast<Parked>(ready >= stamp(kNever));
+    sub_core.ready_at(warp.slot, *warp.op, std::max(cycle_of(ready), earliest),
+                      reason_of(ready) == Stall::long_scoreboard);
+  }
+  void proceed_carefully(Warp& warp);
+  bool await_operands(Warp& warp);
+  bool enter_step(Warp& warp);
+  bool refill(Warp& warp);
+  bool fetch_instruction(Warp& warp);
+  bool must_sleep_first(Warp& warp);
+  void resume(Warp& warp);
+  void park(Warp& warp, Parked why);
+  void poll(Warp& warp, Parked why);
+  void wake_polling();
 
   // sm_memory.cpp
-  void issue_memory(Warp& warp, const Op& op, SubCore& sub_core);
+  void issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void advance_global_path();
   void deliver_completions();
-  void complete(Warp& warp, const Ticket& ticket, Cycle cycle, Producer producer);
+  void complete(Warp& warp, const Ticket& ticket, Stamp done);
 
   // sm_waits.cpp
-  void issue_synchronisation(Warp& warp, const Op& op);
-  static void hold(Warp& warp, const Op& op, Hold kind, Stall reason, Cycle until = kNever);
+  void issue_synchronisation(Warp& warp, const PlannedOp& op);
+  static void hold(Warp& warp, Hold kind, Stall reason, Cycle until = kNever);
   bool end_hold(Warp& warp);
-  Cycle hold_ends(Warp& warp);
-  void arrive(Warp& warp, const Op& op);
+  Cycle hold_ends(Warp& warp) const;
+  void arrive(Warp& warp, const PlannedOp& op, const Record* record);
   void release_if_complete(Block& block, unsigned number, Cycle cycle);
   void signal(Block& block, std::uint64_t key, std::uint32_t ranks, Cycle cycle);
   void send_copy_signals(Warp& warp);
@@ -105,23 +130,24 @@ class alignas(64) Sm {
   void finish_block(Block& block);
   void bind_thread(unsigned thread);
 
-  Warp& warp_at(unsigned sub_core, unsigned slot) { return warps_[slot * sub_cores_.size() + sub_core]; }
-  [[nodiscard]] Counters& counters_of(const Warp& warp) const { return warp.block->launch->stats[thread_].counters; }
+  [[nodiscard]] unsigned number_of(const Warp& warp) const { return warp.slot * sub_core_count_ + warp.sub_core; }
+  Warp& warp_at(unsigned sub_core, unsigned slot) { return warps_[slot * sub_core_count_ + sub_core]; }
 
   Cycle now_ = 0, next_event_ = kNever;
-  const PipeTimings& timings_;
+  WarpDecoder* decoder_ = nullptr;  // of the host thread that runs the SM
   SmObserver* observer_ = nullptr;
   Counters* scheduler_counters_ = nullptr;
+  unsigned sub_core_count_, ended_streams_ = 0;
   unsigned number_, thread_ = 0;
   bool signalled_ = false, progressed_ = false;
   std::vector<SubCore> sub_cores_;
-  std::vector<Warp> warps_;
+  std::vector<Warp> warps_;  // made with the first block
   LoadStoreUnit lsu_;
   Port barrier_port_;
   std::uint32_t barrier_latency_, mbarrier_latency_, cluster_barrier_latency_, warp_start_cycles_;
   double cycles_per_ns_;
   std::uint64_t newest_launch_ = 0;
-  unsigned next_sub_core_ = 0;
+  unsigned next_sub_core_ = 0, warp_slots_;
   std::vector<Warp*> polling_, polled_;
   std::vector<BlockStart> arrivals_;
   std::vector<BlockEnd> finished_;

@@ -34,6 +34,7 @@ void Sm::assign(BlockStart start) {
 void Sm::start_block(BlockStart& start) {
   Launch& launch = *start.launch;
   admit(launch, start.cycle);
+  if (warps_.empty()) warps_.resize(warp_slots_);
   auto free = std::ranges::find(blocks_, nullptr, [](const auto& block) { return block->launch; });
   Block& block = free != blocks_.end() ? **free : *blocks_.emplace_back(std::make_unique<Block>());
   block.launch = &launch;
@@ -41,13 +42,11 @@ void Sm::start_block(BlockStart& start) {
   block.stream = start.stream ? std::move(start.stream) : launch.source->start_block(start.place);
   block.cluster = std::move(start.cluster);
   block.rank = block.cluster ? static_cast<unsigned>(start.place.index % block.cluster->blocks()) : 0;
-  block.live_warps = launch.shape.warps_per_block();
+  block.live_warps = block.reading_warps = launch.shape.warps_per_block();
   block.start = block.finish = start.cycle;
-  block.warps.clear();
 
   LaunchStats& stats = launch.stats[thread_];
-  const unsigned registers = std::max<unsigned>(launch.source->register_slots(), 1);
-  const auto count = static_cast<unsigned>(sub_cores_.size());
+  const unsigned count = sub_core_count_;
   for (unsigned index = 0; index < block.live_warps; ++index) {
     // Warps go round the sub-cores, passing over those that hold more than the others.
     unsigned number = next_sub_core_;
@@ -59,13 +58,12 @@ void Sm::start_block(BlockStart& start) {
     const unsigned slot = sub_cores_[number].add_warp();
     Warp& warp = warp_at(number, slot);
     warp.reset(block, start.cycle + Cycle{index} * warp_start_cycles_);
-    warp.id = static_cast<std::uint16_t>(slot * count + number);
     warp.sub_core = static_cast<std::uint8_t>(number);
     warp.slot = static_cast<std::uint8_t>(slot);
     warp.index = static_cast<std::uint8_t>(index);
-    warp.sites = stats.sites.data();
-    warp.scoreboard.resize(registers);
-    block.warps.push_back(&warp);
+    warp.stats = &stats;
+    prefetch(&warp.stream);
+    block.warps[index] = static_cast<std::uint8_t>(number_of(warp));
     stats.counters[kWarpCycles] -= warp.accounted;
     ++stats.counters[kWarpsStarted];
     sub_cores_[number].resume_at(slot, warp.accounted);
@@ -95,16 +93,18 @@ void Sm::admit(Launch& launch, Cycle cycle) {
 }
 
 void Sm::finish_warp(Warp& warp) {
-  if (warp.in_flight != 0) return park(warp, warp.site, Stall::drain);
-  charge(warp, warp.site, Stall::drain, warp.drained);
-  Counters& counters = counters_of(warp);
+  const PlannedOp& end = *warp.op;
+  charge(warp, end.site, reason_of(end.delay), warp.last_issue + cycle_of(end.delay));
+  if (warp.in_flight != 0) return park(warp, Parked::drain);
+  charge(warp, end.site, Stall::drain, warp.drained);
+  --ended_streams_;
+  Counters& counters = warp.stats->counters;
   counters[kWarpCycles] += warp.accounted;
   ++counters[kWarpsFinished];
   sub_cores_[warp.sub_core].remove_warp(warp.slot);
 
   Block& block = *std::exchange(warp.block, nullptr);
   block.finish = std::max(block.finish, warp.accounted);
-  block.warps[warp.index] = nullptr;
   --block.live_warps;
   if (block.cluster) {
     block.cluster->leave(now_);
@@ -120,7 +120,6 @@ void Sm::finish_block(Block& block) {
   Launch& launch = *std::exchange(block.launch, nullptr);
   finished_.push_back({&launch, block.place.index, number_, block.start, block.finish});
   for_each_bit(std::exchange(block.barriers_in_use, 0), [&](unsigned number) { block.barriers[number] = {}; });
-  block.stream.reset();
   block.cluster.reset();
 
   const auto resident = std::ranges::find(residents_, &launch, &Resident::launch);
@@ -136,7 +135,7 @@ void Sm::finish_block(Block& block) {
 void Sm::bind_thread(unsigned thread) {
   thread_ = thread;
   for (Warp& warp : warps_) {
-    if (warp.block != nullptr) warp.sites = warp.block->launch->stats[thread].sites.data();
+    if (warp.block != nullptr) warp.stats = &warp.block->launch->stats[thread];
   }
   if (!residents_.empty()) scheduler_counters_ = &residents_.front().launch->stats[thread].counters;
 }

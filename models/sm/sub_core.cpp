@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "traces/stream/error.h"
 
 namespace warpsim {
@@ -16,45 +14,87 @@ const Param<std::string> kScheduler{{.key = "sm.scheduler", .fallback = "gto", .
 
 }  // namespace
 
-SubCore::SubCore(const Config& config)
-    : tensor(config), scheduler_(make_policy<WarpScheduler>(config[kScheduler], {config})) {}
+SubCore::SubCore(const Config& config, unsigned number)
+    : number_(number),
+      slots_(divide_up(config[kMaxWarps], config[kSubCores])),
+      scheduler_(make_policy<WarpScheduler>(config[kScheduler], {config})),
+      tensor_(config) {
+  ready_.fill(kAbsent);
+  ready_cycle_.fill(kNever);
+}
 
 unsigned SubCore::add_warp() {
   const unsigned slot = lowest_bit(~table_.resident);
-  for_each_bit(table_.resident, [&](unsigned other) { table_.older[other] &= ~bit(slot); });
-  table_.older[slot] = table_.resident;
-  table_.resident |= bit(slot);
+  table_.add(slot);
   ++warp_count_;
   scheduler_->on_start(slot);
   return slot;
 }
 
 void SubCore::remove_warp(unsigned slot) {
-  table_.resident &= ~bit(slot);
+  table_.remove(slot);
+  ready_cycle_[slot] = kNever;
   --warp_count_;
 }
 
-WarpSet SubCore::begin_window(Cycle start, Cycle end, Wheel& wheel) {
-  const WarpSet sleeping = distant_;
-  wheel_ = wheel.data();
+WarpSet SubCore::begin_window(Cycle start, Cycle end) {
   start_ = start;
-  end_ = end;
-  for_each_bit(std::exchange(distant_, 0), [&](unsigned slot) { sleep(slot, wake_at_[slot]); });
-  return ready_ | (sleeping & ~distant_);
+  length_ = end - start;
+  earliest_ = 0;
+  next_ = kAbsent;
+  if (warp_count_ == 0) return 0;
+  WarpSet ready = 0;
+  for (unsigned slot = 0; slot < slots_; ++slot) ready |= static_cast<WarpSet>(ready_cycle_[slot] < end) << slot;
+  for_each_bit(ready, [&](unsigned slot) { place(slot, static_cast<Pipe>(pipe_[slot]), ready_cycle_[slot]); });
+  return ready;
 }
 
-Cycle SubCore::first_wake_after_window() const {
-  Cycle first = next_cycle_;
-  for_each_bit(distant_, [&](unsigned slot) { first = std::min(first, wake_at_[slot]); });
+Cycle SubCore::first_ready() const {
+  Cycle first = kNever;
+  for (unsigned slot = 0; slot < (warp_count_ != 0 ? slots_ : 0); ++slot) first = std::min(first, ready_cycle_[slot]);
   return first;
 }
 
+WarpSet SubCore::take_resuming(WarpSet due) {
+  due &= resuming_;
+  resuming_ &= ~due;
+  for_each_bit(due, [&](unsigned slot) { ready_[slot] = kAbsent; });
+  earliest_ = next_;
+  find_next();
+  return due;
+}
+
+WarpSet SubCore::throttled_warps() const {
+  WarpSet warps = 0;
+  for_each_group([&](unsigned first) {
+    const ByteLanes absent = equal(load_lanes(&ready_[first]), all_lanes(kAbsent));
+    warps |= bits_of(~(equal(load_lanes(&throttled_[first]), ByteLanes{}) | absent)) << first;
+  });
+  return warps;
+}
+
 void SubCore::reopen(Pipe pipe, Cycle cycle) {
-  PipeState& state = pipes_[static_cast<unsigned>(pipe)];
-  if (state.free_at != kNever) return;
-  state.busy -= kNever - cycle;
-  state.free_at = cycle;
-  if (ready_ != 0) next_cycle_ = std::min(next_cycle_, cycle);
+  Cycle& free_at = free_at_[static_cast<unsigned>(pipe)];
+  if (free_at != kNever) return;
+  free_at = cycle;
+  const ByteLanes free = all_lanes(in_window(cycle));
+  for_each_group([&](unsigned first) {
+    const ByteLanes others = ~equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));
+    const ByteLanes closed = load_lanes(&gate_[first]);
+    const ByteLanes gate = smaller(closed, free | others);
+    store_lanes(&gate_[first], gate);
+    store_lanes(&throttled_[first],
+                load_lanes(&throttled_[first]) - excess(closed, larger(gate, load_lanes(&ready_[first]))));
+  });
+  find_next();
+}
+
+void SubCore::find_next() {
+  ByteLanes soonest = all_lanes(kAbsent);
+  for_each_group([&](unsigned first) {
+    soonest = smaller(soonest, larger(load_lanes(&ready_[first]), load_lanes(&gate_[first])));
+  });
+  next_ = std::max(smallest(soonest), earliest_);
 }
 
 void SubCore::refuse_pick(unsigned slot) {

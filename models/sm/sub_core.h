@@ -1,147 +1,144 @@
-// One sub-core: which of its warps are ready, when the others wake, and which pipes are free.
+// One sub-core: when each of its warps has its operands and a free pipe, and so which of them can issue next.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <memory>
 
+#include "models/core/byte_lanes.h"
 #include "models/memory/time_order.h"
-#include "models/sm/pipes.h"
 #include "models/sm/tensor_unit.h"
 #include "models/sm/warp_scheduler.h"
 
 namespace warpsim {
 
-class SubCore {
+// Times within a window are kept as one byte a warp, so that all warps are looked at together, with no branches.
+class alignas(64) SubCore {
  public:
-  explicit SubCore(const Config& config);
+  SubCore(const Config& config, unsigned number);
 
   // Returns the new warp's slot.
   unsigned add_warp();
   void remove_warp(unsigned slot);
   [[nodiscard]] unsigned warp_count() const { return warp_count_; }
 
-  // The warps that wake at each cycle of a window. It is empty before and after, so the caller lends one.
-  using Wheel = std::array<WarpSet, kLongestWindow>;
-  // Returns the warps that are ready or wake within the window.
-  WarpSet begin_window(Cycle start, Cycle end, Wheel& wheel);
-  // The next cycle at which something can happen, in this window or later.
-  [[nodiscard]] Cycle next_cycle() const { return next_cycle_; }
-  [[nodiscard]] Cycle first_wake_after_window() const;
+  // Returns the warps that are ready within the window.
+  WarpSet begin_window(Cycle start, Cycle end);
+  // Orders sub-cores by when they next have something to do, and then by number.
+  [[nodiscard]] unsigned turn() const { return next_ * kMaxSubCores + number_; }
+  [[nodiscard]] Cycle first_ready() const;
 
-  // At `cycle` the warp is ready to issue `op` to `pipe`.
-  void ready_at(unsigned slot, const Op& op, Pipe pipe, Cycle cycle, bool long_wait) {
+  // At `cycle`, which is not in the past, the warp has the operands of `op`. kNever waits for another call.
+  void ready_at(unsigned slot, const PlannedOp& op, Cycle cycle, bool long_wait) {
     table_.next_op[slot] = &op;
-    table_.waiting_long |= static_cast<WarpSet>(long_wait) << slot;
-    pipe_of_[slot] = pipe;
-    wants_[static_cast<unsigned>(pipe)] |= bit(slot);
-    sleep(slot, cycle);
+    long_ = (long_ & ~bit(slot)) | static_cast<WarpSet>(long_wait) << slot;
+    place(slot, op.pipe, cycle);
   }
-  // At `cycle`, `wake` gives the warp back to the SM.
+  // At `cycle`, `take_resuming` gives the warp back to the SM.
   void resume_at(unsigned slot, Cycle cycle) {
     resuming_ |= bit(slot);
-    park(slot);
-    sleep(slot, cycle);
+    long_ |= bit(slot);
+    place(slot, Pipe::none, cycle);
   }
-  void park(unsigned slot) { table_.waiting_long |= bit(slot); }
-
-  // Makes the warps that are due ready, and calls `resume(slot)` for those that asked for it.
-  template <typename Resume>
-  void wake(Cycle now, const Resume& resume) {
-    WarpSet& due = wheel_[now - start_];
-    while (due != 0) {
-      const unsigned slot = lowest_bit(due);
-      due &= due - 1;
-      table_.waiting_long &= ~bit(slot);
-      if (contains(resuming_, slot)) [[unlikely]] {
-        resuming_ &= ~bit(slot);
-        resume(slot);
-        continue;
-      }
-      ready_ |= bit(slot);
-      busy_mark_[slot] = pipes_[static_cast<unsigned>(pipe_of_[slot])].busy_before(now);
-    }
-    occupied_[(now - start_) / 64] &= ~(std::uint64_t{1} << (now - start_) % 64);
+  // For a warp that has just issued or resumed.
+  void park(unsigned slot) {
+    long_ |= bit(slot);
+    ready_cycle_[slot] = kNever;
   }
 
-  // The slot that issues now, or -1. Either way the sub-core's next cycle is settled, until `ready_at` moves it.
-  [[gnu::always_inline]] int select(Cycle now, Counters& counters) {
+  // The warps that can go on at the sub-core's turn.
+  [[nodiscard]] WarpSet due() {
+    const ByteLanes now = all_lanes(next_);
     WarpSet eligible = 0;
-    Cycle first_free = kNever;
-    for (WarpSet left = ready_; left != 0;) {
-      const auto pipe = static_cast<unsigned>(pipe_of_[lowest_bit(left)]);
-      const Cycle free_at = pipes_[pipe].free_at;
-      eligible |= free_at <= now ? wants_[pipe] & ready_ : 0;
-      first_free = std::min(first_free, free_at);
-      left &= ~wants_[pipe];
-    }
-    if (eligible == 0) {
-      next_cycle_ = std::min(first_free, next_on_wheel(now));
-      return -1;
-    }
-    unsigned slot = scheduler_->pick({eligible, now, table_, counters});
-    if (slot >= kMaxWarpsPerSubCore || !contains(eligible, slot)) [[unlikely]]
-      refuse_pick(slot);
-    ready_ &= ~bit(slot);
-    wants_[static_cast<unsigned>(pipe_of_[slot])] &= ~bit(slot);
-    next_cycle_ = ready_ != 0 ? now + 1 : next_on_wheel(now);
-    return static_cast<int>(slot);
+    WarpSet with_operands = 0;
+    for_each_group([&](unsigned first) {
+      const ByteLanes ready = larger(load_lanes(&ready_[first]), now);
+      with_operands |= bits_of(equal(ready, now)) << first;
+      eligible |= bits_of(equal(larger(ready, load_lanes(&gate_[first])), now)) << first;
+    });
+    table_.waiting_long = long_ & ~with_operands;
+    return eligible;
   }
-  [[nodiscard]] Pipe pipe_of(unsigned slot) const { return pipe_of_[slot]; }
-  // How long the warp's pipe has been busy since the warp became ready.
-  [[nodiscard]] Cycle throttled(unsigned slot) const {
-    return pipes_[static_cast<unsigned>(pipe_of_[slot])].busy - busy_mark_[slot];
-  }
+  [[nodiscard]] bool resumes_any(WarpSet due) const { return (due & resuming_) != 0; }
+  WarpSet take_resuming(WarpSet due);
 
-  // The pipe, which has just taken an op, takes the next at `free_at`. kNever leaves that to `reopen`.
-  void occupy(Pipe pipe, Cycle now, Cycle free_at) {
-    PipeState& state = pipes_[static_cast<unsigned>(pipe)];
-    state.free_at = std::max(free_at, now + 1);
-    state.busy += state.free_at - (now + 1);
+  unsigned pick(WarpSet due, Cycle now, Counters& counters) {
+    const unsigned slot = scheduler_->pick({due, now, table_, counters});
+    if (slot >= kMaxWarpsPerSubCore || !contains(due, slot)) [[unlikely]]
+      refuse_pick(slot);
+    return slot;
+  }
+  // How long the warp's pipe has been busy in this window since the warp became ready.
+  [[nodiscard]] unsigned throttled(unsigned slot) const { return throttled_[slot]; }
+  [[nodiscard]] WarpSet throttled_warps() const;
+
+  // The warp that was picked issues to the pipe, which takes the next op at `free_at`. kNever leaves that to `reopen`.
+  [[gnu::always_inline]] void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at) {
+    earliest_ = static_cast<unsigned>(now - start_) + 1;
+    free_at = std::max(free_at, now + 1);
+    free_at_[static_cast<unsigned>(pipe)] = free_at;
+    const ByteLanes free = all_lanes(in_window(free_at));
+    ByteLanes soonest = all_lanes(kAbsent);
+    for_each_group([&](unsigned first) {
+      constexpr ByteLanes kSlots{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+      const ByteLanes ready = load_lanes(&ready_[first]) | equal(kSlots, all_lanes((slot - first) & 0xff));
+      const ByteLanes closed = free & equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));
+      const ByteLanes gate = larger(load_lanes(&gate_[first]), closed);
+      const ByteLanes wanting = larger(ready, all_lanes(earliest_));
+      store_lanes(&ready_[first], ready);
+      store_lanes(&gate_[first], gate);
+      store_lanes(&throttled_[first], load_lanes(&throttled_[first]) + excess(closed, wanting));
+      soonest = smaller(soonest, larger(wanting, gate));
+    });
+    next_ = smallest(soonest);
   }
   void reopen(Pipe pipe, Cycle cycle);
 
-  TensorUnit tensor;
+  TensorUnit& tensor() { return tensor_; }
+  void prefetch_scheduler() const { __builtin_prefetch(scheduler_.get()); }
 
  private:
-  struct PipeState {
-    Cycle free_at = 0;
-    Cycle busy = 0;  // in all, up to free_at
-
-    [[nodiscard]] Cycle busy_before(Cycle now) const { return busy - (std::max(free_at, now) - now); }
-  };
+  static constexpr std::uint8_t kAbsent = 0xff;
+  static_assert(kLongestWindow <= kAbsent);
+  using Bytes = std::array<std::uint8_t, kMaxWarpsPerSubCore>;
 
   static constexpr WarpSet bit(unsigned slot) { return WarpSet{1} << slot; }
   [[noreturn]] static void refuse_pick(unsigned slot);
 
-  void sleep(unsigned slot, Cycle cycle) {
-    if (cycle >= end_) {
-      distant_ |= bit(slot);
-      wake_at_[slot] = cycle;
-      return;
-    }
-    wheel_[cycle - start_] |= bit(slot);
-    occupied_[(cycle - start_) / 64] |= std::uint64_t{1} << (cycle - start_) % 64;
-    next_cycle_ = std::min(next_cycle_, cycle);
+  template <typename Visit>
+  [[gnu::always_inline]] void for_each_group(const Visit& visit) const {
+    visit(0);
+    if (slots_ > kByteLanes) [[unlikely]]
+      visit(kByteLanes);
   }
-  [[nodiscard]] Cycle next_on_wheel(Cycle now) const {
-    for (Cycle word = (now - start_) / 64; word < occupied_.size(); ++word) {
-      if (occupied_[word] != 0) return start_ + word * 64 + lowest_bit(occupied_[word]);
-    }
-    return kNever;
+  // Cycles before the window count as its first, and those after it as its length.
+  [[nodiscard]] unsigned in_window(Cycle cycle) const {
+    return static_cast<unsigned>(std::min(std::max(cycle, start_) - start_, length_));
   }
+  void place(unsigned slot, Pipe pipe, Cycle cycle) {
+    const unsigned ready = in_window(cycle);
+    const unsigned gate = in_window(free_at_[static_cast<unsigned>(pipe)]);
+    const unsigned both = std::max(ready, gate);
+    next_ = std::min(next_, std::max(both, earliest_));
+    ready_cycle_[slot] = cycle;
+    ready_[slot] = static_cast<std::uint8_t>(ready);
+    gate_[slot] = static_cast<std::uint8_t>(gate);
+    pipe_[slot] = static_cast<std::uint8_t>(pipe);
+    throttled_[slot] = static_cast<std::uint8_t>(both - ready);
+  }
+  void find_next();
 
-  Cycle next_cycle_ = kNever, start_ = 0, end_ = 0;
-  WarpSet ready_ = 0, resuming_ = 0, distant_ = 0;  // distant: wakes after this window
-  unsigned warp_count_ = 0;
-  std::array<std::uint64_t, kLongestWindow / 64> occupied_{};  // a bit for each entry of wheel_ that has warps
-  WarpSet* wheel_ = nullptr;
+  Bytes ready_{}, gate_{};  // when the warp has its operands, and when its pipe is free
+  Bytes pipe_{}, throttled_{};
+  Cycle start_ = 0, length_ = 0;
+  unsigned next_ = kAbsent, earliest_ = 0;  // earliest: the cycle after the last issue
+  unsigned number_, slots_, warp_count_ = 0;
+  WarpSet resuming_ = 0, long_ = 0;
   std::unique_ptr<WarpScheduler> scheduler_;
-  std::array<Pipe, kMaxWarpsPerSubCore> pipe_of_{};
-  std::array<WarpSet, kPipeCount> wants_{};
-  std::array<PipeState, kPipeCount> pipes_{};
-  std::array<Cycle, kMaxWarpsPerSubCore> busy_mark_{}, wake_at_{};
+  std::array<Cycle, kPipeCount> free_at_{};
   WarpTable table_;
+  std::array<Cycle, kMaxWarpsPerSubCore> ready_cycle_{};
+  TensorUnit tensor_;
 };
 
 }  // namespace warpsim

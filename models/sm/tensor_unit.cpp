@@ -44,7 +44,7 @@ TensorUnit::TensorUnit(const Config& config)
   }
 }
 
-TensorUnit::Slot TensorUnit::start(const Op& op, Cycle now, Counters& counters) {
+TensorUnit::Slot TensorUnit::start(const PlannedOp& op, Cycle now, Counters& counters) {
   const bool async = op.kind == OpClass::tensor_async;
   const bool full_rate = async || op.detail == static_cast<unsigned>(TensorType::fp64);
   const auto length = static_cast<Ticks>(op.amount * ticks_per_fma_[op.detail] / (full_rate ? 1 : warp_share_));

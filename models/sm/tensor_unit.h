@@ -6,7 +6,7 @@
 #include "models/core/config.h"
 #include "models/core/counters.h"
 #include "models/core/port.h"
-#include "traces/stream/op.h"
+#include "models/sm/decode/planned_op.h"
 
 namespace warpsim {
 
@@ -22,7 +22,7 @@ class TensorUnit {
   };
 
   explicit TensorUnit(const Config& config);
-  Slot start(const Op& op, Cycle now, Counters& counters);
+  Slot start(const PlannedOp& op, Cycle now, Counters& counters);
 
  private:
   std::array<double, kTensorTypeCount> ticks_per_fma_{};

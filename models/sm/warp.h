@@ -3,99 +3,46 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "models/core/host_cache.h"
 #include "models/core/launch.h"
 #include "models/sm/async_groups.h"
 #include "models/sm/cluster.h"
-#include "models/sm/pipes.h"
+#include "models/sm/decode/warp_decoder.h"
 
 namespace warpsim {
-
-// When each register is ready, and what writes it.
-class Scoreboard {
- public:
-  // Ordered by cycle, so that the largest of several is the one to wait for.
-  using Stamp = std::uint64_t;
-  static constexpr Stamp stamp(Cycle cycle, Producer producer) { return cycle << 3 | static_cast<Stamp>(producer); }
-  static constexpr Cycle cycle_of(Stamp stamp) { return stamp >> 3; }
-  static constexpr Producer producer_of(Stamp stamp) { return static_cast<Producer>(stamp & 7); }
-
-  // Stamps of an earlier warp stay, as they lie in the past.
-  void resize(unsigned slots) { stamps_.resize(std::max<std::size_t>(slots, stamps_.size())); }
-
-  // Into the host's cache: the predicates, the first uniform registers and the first general ones.
-  void prefetch() const {
-    constexpr std::size_t kStampsPerLine = 8, kGeneralRegisters = 32;
-    __builtin_prefetch(stamps_.data());
-    __builtin_prefetch(stamps_.data() + std::min<std::size_t>(uniform_reg(4), stamps_.size()));
-    const std::size_t end = std::min(stamps_.size(), general_reg(0) + kGeneralRegisters);
-    for (std::size_t reg = general_reg(0); reg < end; reg += kStampsPerLine) __builtin_prefetch(&stamps_[reg]);
-  }
-
-  void write(Reg first, unsigned width, Reg second, Stamp stamp) {
-    stamps_[first] = stamp;
-    for (unsigned index = 1; index < width; ++index) stamps_[first + index] = stamp;
-    stamps_[second] = stamp;
-    stamps_[kNoReg] = 0;
-  }
-
-  // The last of the op's operands to be ready. A result counts only while memory may still write it.
-  [[nodiscard, gnu::always_inline]] Stamp latest(const Op& op, Cycle guard_delay) const {
-    const Stamp* stamps = stamps_.data();
-    Stamp last = std::max(std::max(stamps[op.sources[0]], stamps[op.sources[1]]),
-                          std::max(stamps[op.sources[2]], stamps[op.sources[3]]));
-    last = std::max(last, stamps[op.guard] + stamp(guard_delay, {}));
-    last = std::max(last, slow_write(op.result));
-    if ((std::bit_cast<std::uint32_t>(op.extra_width) | (op.result_width >> 1)) == 0) return last;
-    for (unsigned source = 0; source < op.sources.size(); ++source) {
-      for (unsigned index = 1; index <= op.extra_width[source]; ++index) {
-        last = std::max(last, stamps[op.sources[source] + index]);
-      }
-    }
-    for (unsigned index = 1; index < op.result_width; ++index) last = std::max(last, slow_write(op.result + index));
-    return last;
-  }
-
- private:
-  [[nodiscard]] Stamp slow_write(unsigned reg) const {
-    return producer_of(stamps_[reg]) >= Producer::short_scoreboard ? stamps_[reg] : 0;
-  }
-
-  std::vector<Stamp> stamps_;
-};
 
 struct Block;
 
 // What a warp waits for after an op that holds it.
 enum class Hold : std::uint8_t { none, time, group, signals, cluster };
+// Why a warp has no time to go on at, so that an event must wake it.
+enum class Parked : std::uint8_t { no, operands, hold, code, stream, drain };
 
+// Ordered by use: most ops touch only the first two lines of the host's cache.
 struct alignas(64) Warp {
-  const Op* op = nullptr;  // the next to issue
-  const Op* end = nullptr;
-  const Visit* visits = nullptr;
-  SiteStats* sites = nullptr;  // of the host thread that runs the SM
-  Scoreboard scoreboard;
-  Cycle accounted = 0;  // every cycle before this has been charged to an issue or a stall
-
-  const Record* records = nullptr;
-  const Address* lists = nullptr;
-  Block* block = nullptr;
+  const PlannedOp* op = nullptr;  // the next to issue
+  TapeReader tape;
+  const VisitEntry* visits = nullptr;
+  LaunchStats* stats = nullptr;  // of the host thread that runs the SM
+  Stamp ready = 0;               // when `op` has its operands, or when a hold ends
+  Cycle accounted = 0;           // every cycle before this has been charged to an issue or a stall
   Cycle last_issue = 0;
-  std::uint32_t code_line = 0;
-  std::uint32_t site = 0;                          // that a hold or an open-ended wait is charged to
-  std::uint32_t in_flight = 0;                     // memory operations whose end is not known yet
-  std::uint16_t id = 0;                            // in the SM
+  std::uint16_t in_flight = 0;                     // memory operations whose end is not known yet
   std::uint8_t sub_core = 0, slot = 0, index = 0;  // index: in the block
+  std::uint8_t heeded = 0;                         // as in StepEntry
   Hold hold = Hold::none;
-  Stall reason = Stall::dependency;
-  bool parked = false;  // has no wake-up time: an event must wake it
-  bool exited = false;
-  bool polling = false;
-  Cycle hold_until = 0;
+  Parked parked = Parked::no;
 
+  Block* block = nullptr;
   Cycle drained = 0;  // when its known memory operations end
-  const Op* held_by = nullptr;
+  std::array<Stamp, kResultSlots> results{};
+
+  DecodedStream stream;
+  bool polling = false;
+  bool uses_groups = false;
   std::uint64_t cluster_round = 0;
   std::array<AsyncGroups, 3> groups;  // by AsyncQueue
   // An mbarrier arrival that follows the copies before its mark.
@@ -106,22 +53,37 @@ struct alignas(64) Warp {
   std::vector<CopySignal> copy_signals;
 
   void reset(Block& owner, Cycle start) {
+    static constexpr PlannedOp kNoStep{.flags = PlannedOp::kEnd};
+    static constexpr StepEntry kNoTape{};
     block = &owner;
-    op = end = nullptr;
+    op = &kNoStep;
+    tape = TapeReader(reinterpret_cast<const std::byte*>(&kNoTape));
+    visits = nullptr;
+    heeded = PlannedOp::kEnd;
     accounted = last_issue = drained = start;
-    code_line = ~std::uint32_t{0};
-    site = 0;
-    exited = false;
+  }
+
+  // The rest of `reset`, left until the warp's stream is first read and this state is needed anyway.
+  void forget_last_warp() {
+    stream.state = nullptr;
+    if (!std::exchange(uses_groups, false)) return;
     for (AsyncGroups& group : groups) group.clear();
   }
 
-  [[nodiscard]] LaneMask mask_of(const Op& of) const { return visits[of.visit].mask; }
-  [[nodiscard]] const Record* records_of(const Op& of) const {
-    const Visit& visit = visits[of.visit];
-    return of.record == kNoRecord || visit.mask == 0 ? nullptr : records + visit.first_record + of.record;
+  void prefetch_tape() const {
+    prefetch(visits);
+    prefetch(tape.position(), 2 * kHostLineBytes);
   }
+  AsyncGroups& groups_of(AsyncQueue queue) {
+    uses_groups = true;
+    return groups[static_cast<unsigned>(queue) % groups.size()];
+  }
+  // The op that a hold follows.
+  [[nodiscard]] const PlannedOp& held_by() const { return op[-1]; }
+  [[nodiscard]] std::uint32_t waiting_site() const { return hold != Hold::none ? held_by().site : op->site; }
 };
 
+inline constexpr std::size_t kHotWarpBytes = 2 * kHostLineBytes;
 inline constexpr unsigned kBarriers = 16;
 inline constexpr unsigned kMaxWarpsPerBlock = 64;
 
@@ -134,14 +96,15 @@ struct Block {
   };
 
   Launch* launch = nullptr;
-  BlockPlace place;
-  std::unique_ptr<BlockStream> stream;
-  std::shared_ptr<Cluster> cluster;  // made when first needed, for a lone block
-  unsigned rank = 0;
   unsigned live_warps = 0;
-  Cycle start = 0, finish = 0;
   std::uint32_t barriers_in_use = 0;
-  std::vector<Warp*> warps;  // null once exited
+  Cycle start = 0, finish = 0;
+  std::shared_ptr<Cluster> cluster;     // made when first needed, for a lone block
+  std::unique_ptr<BlockStream> stream;  // until no warp reads it any more
+  unsigned reading_warps = 0;
+  unsigned rank = 0;
+  BlockPlace place;
+  std::array<std::uint8_t, kMaxWarpsPerBlock> warps{};  // their numbers in the SM
   std::array<Barrier, kBarriers> barriers{};
 };
 

@@ -7,8 +7,8 @@
 #include "models/core/config.h"
 #include "models/core/counters.h"
 #include "models/core/policy.h"
+#include "models/sm/decode/planned_op.h"
 #include "models/sm/parameters.h"
-#include "traces/stream/op.h"
 
 namespace warpsim {
 
@@ -18,23 +18,42 @@ using WarpSet = std::uint32_t;
 constexpr bool contains(WarpSet set, unsigned warp) { return (set >> warp & 1) != 0; }
 
 // What a scheduler can see of its sub-core.
-struct WarpTable {
+class WarpTable {
+ public:
   WarpSet resident = 0;
-  WarpSet waiting_long = 0;                              // for global memory, a barrier or the like, or not started yet
-  std::array<WarpSet, kMaxWarpsPerSubCore> older{};      // by slot: the resident warps that arrived before it
-  std::array<const Op*, kMaxWarpsPerSubCore> next_op{};  // by slot; valid for ready warps
+  WarpSet waiting_long = 0;  // for global memory, a barrier or the like, or not started yet
 
   // Of a set that is not empty.
-  [[nodiscard]] unsigned oldest(WarpSet set) const {
-    unsigned warp = lowest_bit(set);
-    while ((set &= older[warp]) != 0) warp = lowest_bit(set);
-    return warp;
+  [[nodiscard]] unsigned oldest(WarpSet set) const { return narrow(set, ~WarpSet{0}); }
+  [[nodiscard]] unsigned youngest(WarpSet set) const { return narrow(set, 0); }
+  // How many of the resident warps arrived before this one.
+  [[nodiscard]] unsigned rank(unsigned warp) const {
+    unsigned count = 0;
+    for (unsigned bit = 0; bit < kRankBits; ++bit) count |= (ranks_[bit] >> warp & 1) << bit;
+    return count;
   }
-  [[nodiscard]] unsigned youngest(WarpSet set) const {
-    unsigned warp = lowest_bit(set);
-    while ((set &= ~older[warp] & ~(WarpSet{1} << warp)) != 0) warp = lowest_bit(set);
-    return warp;
+
+  void add(unsigned warp);
+  void remove(unsigned warp);
+
+ private:
+  static constexpr unsigned kRankBits = 5;
+  static_assert(1U << kRankBits == kMaxWarpsPerSubCore);
+
+  // Keeps the warps with the highest rank, or with the lowest if `flip` is all ones, one bit at a time.
+  [[nodiscard]] unsigned narrow(WarpSet set, WarpSet flip) const {
+#pragma GCC unroll 5
+    for (unsigned bit = 1; bit <= kRankBits; ++bit) {
+      const WarpSet kept = set & (ranks_[kRankBits - bit] ^ flip);
+      set = kept != 0 ? kept : set;
+    }
+    return lowest_bit(set);
   }
+
+  std::array<WarpSet, kRankBits> ranks_{};  // each holds one bit of every warp's rank
+
+ public:
+  std::array<const PlannedOp*, kMaxWarpsPerSubCore> next_op{};  // by slot; valid for ready warps
 };
 
 // Each sub-core has an instance of its own.

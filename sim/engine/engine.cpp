@@ -193,6 +193,7 @@ class Engine::Impl {
     if (!launch.finish_block(end.cycle)) return;
     launch.ends = launch.last_activity() + config_[kEndCycles];
     std::erase(launches_, &launch.launch);
+    gpu_->forget(launch.launch);
     launch.launch.source->finish();
   }
 

@@ -20,10 +20,16 @@ Gpu::Gpu(Config config, unsigned threads)
       dispatcher_(config_, limits_),
       workers_(threads),
       window_(std::min({memory_.least_latency(), dispatcher_.refill_cycles(), kLongestWindow})) {
+  decoders_.reserve(workers_.threads());
+  while (decoders_.size() < workers_.threads()) decoders_.emplace_back(config_, timings_);
   for (unsigned sm = 0; sm < limits_.sm_count; ++sm) {
-    sms_.push_back(std::make_unique<Sm>(config_, timings_, sm));
+    sms_.push_back(std::make_unique<Sm>(config_, sm));
     gpc_of_sm_.push_back(gpc_of_sm(config_, sm));
   }
+}
+
+void Gpu::forget(const Launch& launch) {
+  for (WarpDecoder& decoder : decoders_) decoder.forget(launch);
 }
 
 void Gpu::empty_caches() {
@@ -73,7 +79,8 @@ void Gpu::run_sms(Cycle start, bool by_gpc) {
   task_starts_.push_back(static_cast<unsigned>(active_.size()));
   workers_.for_each(tasks, active_.size() >= kSmsWorthSharing, [this, start](std::size_t task, unsigned thread) {
     for (unsigned index = task_starts_[task]; index < task_starts_[task + 1]; ++index) {
-      sms_[active_[index]]->run(start, start + window_, thread);
+      if (index + 1 < active_.size()) sms_[active_[index + 1]]->prefetch_state();
+      sms_[active_[index]]->run(start, start + window_, thread, decoders_[thread]);
     }
   });
 }
@@ -94,6 +101,7 @@ void Gpu::answer_requests(Cycle start, std::span<Launch* const> launches) {
       memory_.serve(static_cast<unsigned>(section), start, thread);
     });
   }
+  const bool issuing = std::ranges::any_of(sms_, [](const auto& sm) { return sm->issues_ended_streams(); });
   for (Launch* launch : launches) {
     KernelSource& source = *launch->source;
     if (const std::size_t writes = source.uncommitted(); writes != 0) {
@@ -103,7 +111,7 @@ void Gpu::answer_requests(Cycle start, std::span<Launch* const> launches) {
         source.commit(static_cast<unsigned>(shard), shards);
       });
     }
-    source.end_window(false);
+    source.end_window(issuing);
   }
 }
 

@@ -25,6 +25,8 @@ class Gpu {
   MemorySystem& memory() { return memory_; }
   void observe(unsigned sm, SmObserver* observer) { sms_.at(sm)->observe(observer); }
   void empty_caches();
+  // Once the launch's last block has finished.
+  void forget(const Launch& launch);
 
   // Returns the blocks that finished.
   const std::vector<BlockEnd>& run_window(Cycle start, std::span<Launch* const> launches);
@@ -48,6 +50,7 @@ class Gpu {
   Cycle window_, next_sm_event_ = kNever;
   unsigned quiet_windows_ = 0;
   bool polling_ = false;
+  std::vector<WarpDecoder> decoders_;  // by host thread
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<unsigned> gpc_of_sm_;
   std::vector<unsigned> active_, task_starts_;

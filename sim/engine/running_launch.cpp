@@ -26,13 +26,15 @@ RunningLaunch::RunningLaunch(LaunchId id, std::shared_ptr<KernelSource> source, 
     : submission(submitted), occupancy(occupancy_of(limits, source->shape())), sample_cycles_(kFirstSampleCycles) {
   launch.id = id;
   launch.shape = source->shape();
+  launch.code_bytes = source->code_bytes();
   launch.carveout = occupancy.carveout;
   launch.space = Address{submission.address_space % kAddressSpaces} << kAddressSpaceShift;
   launch.code = launch.space | kCodeRegion | place_of(launch.shape.kernel);
   launch.constants = launch.space | kConstantRegion;
   launch.parameters = launch.space | kParameterRegion;
   launch.stacks = launch.space | kStackRegion;
-  launch.stats.assign(threads, {.sites = std::vector<SiteStats>(std::max<std::size_t>(source->sites().size(), 1))});
+  launch.stats.assign(
+      threads, {.launch = &launch, .sites = std::vector<SiteStats>(std::max<std::size_t>(source->sites().size(), 1))});
   launch.source = std::move(source);
 }
 

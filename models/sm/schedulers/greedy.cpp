@@ -7,8 +7,8 @@ template <unsigned (WarpTable::*Fallback)(WarpSet) const>
 class Greedy final : public WarpScheduler {
  public:
   unsigned pick(const Choice& choice) override {
-    if ((choice.ready & last_) != 0) return lowest_bit(last_);
-    const unsigned warp = (choice.warps.*Fallback)(choice.ready);
+    const WarpSet same = choice.ready & last_;
+    const unsigned warp = (choice.warps.*Fallback)(same != 0 ? same : choice.ready);
     last_ = WarpSet{1} << warp;
     return warp;
   }

@@ -11,7 +11,8 @@ namespace {
 
 // What a policy picks from these ready sets, among warps 0 to 3 that arrived in the order 2, 0, 3, 1.
 std::vector<unsigned> picks(const std::string& name, const std::vector<WarpSet>& ready, Config config = {}) {
-  WarpTable table{.resident = 0xf, .older = {0b0100, 0b1101, 0b0000, 0b0101}};
+  WarpTable table;
+  for (const unsigned warp : {2U, 0U, 3U, 1U}) table.add(warp);
   const auto scheduler = make_policy<WarpScheduler>(name, {config});
   Counters counters;
   std::vector<unsigned> chosen;

@@ -1,0 +1,308 @@
+#include "models/sm/decode/access_decoder.h"
+
+#include <algorithm>
+
+#include "models/memory/parameters.h"
+#include "models/sm/cycles_param.h"
+
+namespace warpsim {
+namespace {
+
+// clang-format off
+const auto kSharedLatency = cycles_param("shared.latency", 19, 1, "Load to use in shared memory, without conflicts.");
+const auto kShuffleLatency = cycles_param("shared.shuffle_latency", 22, 1, "Latency of a shuffle.");
+const auto kSystemLatency = cycles_param("sm.system_register_latency", 24, 1, "Latency of reading a thread or block index.");
+const auto kConstantLatency = cycles_param("constant.latency", 27, 1, "Load to use on a hit in the constant cache.");
+const auto kReplayLatency = cycles_param("lsu.replay_cycles", 11, 1, "Added by each further distinct address of a constant load, or value of a match.");
+const auto kTextureLatency = cycles_param("l1.texture_cycles", 55, 1, "Added to a load by the texture unit.");
+const auto kCopyLatency = cycles_param("lsu.async_copy_cycles", 38, 1, "Added to a load when it is an asynchronous copy to shared memory.");
+const auto kBulkLatency = cycles_param("lsu.bulk_copy_cycles", 120, 1, "Added to a load when it is a bulk or tensor copy.");
+const auto kFenceLatency = cycles_param("lsu.fence_cycles", 400, 1, "Least time that a device-wide fence takes. It also empties L1.");
+
+const Counter kLoadRequests{{"l1.global_load_requests", "instructions", "Global loads with an active lane.",
+    "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"}};
+const Counter kStoreRequests{{"l1.global_store_requests", "instructions", "Global stores with an active lane.",
+    "l1tex__t_requests_pipe_lsu_mem_global_op_st.sum"}};
+const Counter kLoadSectors{{"l1.global_load_sectors", "sectors", "Sectors that global loads touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"}};
+const Counter kStoreSectors{{"l1.global_store_sectors", "sectors", "Sectors that global stores touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"}};
+const Counter kAtomicSectors{{"l1.global_atomic_sectors", "sectors", "Sectors that global atomics with a result touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum"}};
+const Counter kReductionSectors{{"l1.global_reduction_sectors", "sectors", "Sectors that those without a result touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum"}};
+const Counter kLocalLoadSectors{{"l1.local_load_sectors", "sectors", "Sectors that local loads touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"}};
+const Counter kLocalStoreSectors{{"l1.local_store_sectors", "sectors", "Sectors that local stores touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum"}};
+const Counter kSharedRequests{{"shared.requests", "instructions", "Shared-memory accesses with an active lane."}};
+const Counter kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Of those, the ones that bank conflicts added.",
+    "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"}};
+const Counter kRemoteSectors{{"cluster.sectors", "sectors", "Sectors of other blocks' shared memory that were accessed."}};
+// clang-format on
+
+PathWork::Action action_of(const Op& op) {
+  using Action = PathWork::Action;
+  const bool bypass = op.detail == static_cast<unsigned>(CacheHint::bypass_l1);
+  switch (op.kind) {
+    case OpClass::store:
+      return bypass ? Action::store_to_l2 : Action::store;
+    case OpClass::atomic:
+      return Action::atomic;
+    case OpClass::reduction:
+      return Action::reduction;
+    case OpClass::texture:
+      return Action::load;
+    default:
+      return bypass ? Action::load_from_l2 : Action::load;
+  }
+}
+
+bool is_atomic(const Op& op) { return op.kind == OpClass::atomic || op.kind == OpClass::reduction; }
+
+// The lanes of `record` for which `belongs(address)` holds, as an access to `space`.
+template <typename Belongs>
+Record part_of(Record record, const Address* lists, Space space, const Belongs& belongs) {
+  LaneMask mask = 0;
+  for_each_bit(record.mask, [&](unsigned lane) { mask |= LaneMask{belongs(record.address(lane, lists))} << lane; });
+  record.mask = mask;
+  record.space = space;
+  return record;
+}
+
+// Sorts the lanes' addresses, shifted right, to the front of `values` and returns how many are distinct.
+unsigned distinct(const Record& record, const Address* lists, unsigned shift, std::array<Address, kWarpSize>& values) {
+  const bool one_address = record.shape == Shape::strided && record.stride == 0 && record.row_bits == 5;
+  Address* end = values.data();
+  for_each_bit(one_address ? 1U : record.mask, [&](unsigned lane) { *end++ = record.address(lane, lists) >> shift; });
+  std::sort(values.data(), end);
+  return static_cast<unsigned>(std::unique(values.data(), end) - values.data());
+}
+
+}  // namespace
+
+AccessDecoder::AccessDecoder(const Config& config)
+    : coalescer_(config[kL1LineBytes]),
+      banks_(config),
+      shared_latency_(config[kSharedLatency]),
+      shuffle_latency_(config[kShuffleLatency]),
+      system_latency_(config[kSystemLatency]),
+      constant_latency_(config[kConstantLatency]),
+      replay_latency_(config[kReplayLatency]),
+      texture_latency_(config[kTextureLatency]),
+      copy_latency_(config[kCopyLatency]),
+      bulk_latency_(config[kBulkLatency]),
+      fence_latency_(config[kFenceLatency]) {}
+
+void AccessDecoder::decode(const Access& access) {
+  if (access.op.kind == OpClass::fence) return fence(access);
+  // An access with no active lane still takes its turn in the shared-memory pipeline.
+  if (access.mask == 0) return access.warp.tape.write(BankWork{.latency = shared_latency_});
+  switch (access.op.kind) {
+    case OpClass::system_register:
+    case OpClass::shuffle:
+    case OpClass::warp_reduce:
+    case OpClass::match:
+      return decode_unaddressed(access);
+    case OpClass::constant_load:
+      return constant(access, access.records);
+    case OpClass::async_copy:
+      return async_copy(access);
+    case OpClass::bulk_load:
+    case OpClass::bulk_store:
+      return bulk_copy(access);
+    default:
+      return load_or_store(access);
+  }
+}
+
+void AccessDecoder::decode_unaddressed(const Access& access) {
+  const Op& op = access.op;
+  Tape& tape = access.warp.tape;
+  if (op.kind == OpClass::shuffle) return tape.write(BankWork{.latency = shuffle_latency_});
+  if (op.kind == OpClass::system_register) {
+    if (op.result < general_reg(0)) return tape.write(ConstantWork{.latency = system_latency_});
+    return tape.write(BankWork{.latency = system_latency_});
+  }
+  // These go through the constant cache's address logic: a match once per distinct value, a reduction once.
+  const auto values = static_cast<std::uint8_t>(
+      access.records != nullptr ? std::clamp<Address>(access.records->base, 1, kWarpSize) : 1);
+  const unsigned replays = op.kind == OpClass::match ? values - 1U : 1U;
+  tape.write(ConstantWork{.turns = values, .latency = constant_latency_ + replays * replay_latency_});
+}
+
+void AccessDecoder::load_or_store(const Access& access) {
+  const Op& op = access.op;
+  Record record =
+      access.records != nullptr ? *access.records : Record::strided(Space::local, 4, access.mask, op.offset, 0);
+  if (record.mask == 0) return access.warp.tape.write(BankWork{.latency = shared_latency_});
+  if (op.amount != 0) record.bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
+  if (record.space == Space::constant) return constant(access, &record);
+  ++access.site().requests;
+  if (record.space == Space::shared) return shared(access, record);
+  if (record.space == Space::mixed || record.space == Space::remote_shared) return mixed(access, record);
+  PathWork work{.action = action_of(op), .extra_latency = op.kind == OpClass::texture ? texture_latency_ : 0};
+  gather(access, record, work);
+  write_path(access, work);
+}
+
+void AccessDecoder::mixed(const Access& access, const Record& record) {
+  Tape& tape = access.warp.tape;
+  const std::size_t header = tape.size();
+  tape.write(PartedWork{});
+  unsigned parts = 0;
+  if (record.space == Space::remote_shared) {
+    parts = remote_shared(access, record);
+  } else {
+    PathWork work{.action = action_of(access.op)};
+    for (const Space space : {Space::shared, Space::remote_shared, Space::local, Space::global}) {
+      const Record part = part_of(record, access.lists, space,
+                                  [&](Address address) { return address >> 56 == static_cast<Address>(space); });
+      if (part.mask == 0) continue;
+      if (space == Space::shared) {
+        shared(access, part);
+        ++parts;
+      } else if (space == Space::remote_shared) {
+        parts += remote_shared(access, part);
+      } else {
+        gather(access, part, work);
+      }
+    }
+    write_path(access, work);
+    ++parts;
+  }
+  tape.at<PartedWork>(header).parts = static_cast<std::uint8_t>(parts);
+}
+
+// Adds the record's lines to the op's, and counts them.
+void AccessDecoder::gather(const Access& access, const Record& record, PathWork& work) {
+  const std::size_t first = lines_.size();
+  work.local = record.space == Space::local;
+  const Footprint footprint = work.local ? coalescer_.local(record, access.lists, access.warp.stack, lines_)
+                                         : coalescer_.global(record, access.lists, access.warp.space, lines_);
+  // However few the addresses, the register file takes four bytes a lane in a cycle.
+  const unsigned lane_bytes = count_bits(record.mask) * record.bytes;
+  work.wavefronts += std::max(footprint.wavefronts, divide_up(lane_bytes, kWavefrontBytes));
+  SiteStats& site = access.site();
+  site.sectors += footprint.sectors;
+  site.ideal_sectors += std::min(footprint.sectors, divide_up(lane_bytes, kSectorBytes));
+
+  Counters& counters = access.counters();
+  const Op& op = access.op;
+  if (is_atomic(op)) {
+    counters[op.kind == OpClass::atomic ? kAtomicSectors : kReductionSectors] += footprint.sectors;
+    const bool floating = op.detail == static_cast<unsigned>(AtomicKind::floating);
+    for (std::size_t line = first; line < lines_.size(); ++line) lines_[line].floating = floating;
+  } else if (work.local) {
+    counters[op.kind == OpClass::store ? kLocalStoreSectors : kLocalLoadSectors] += footprint.sectors;
+  } else {
+    ++counters[op.kind == OpClass::store ? kStoreRequests : kLoadRequests];
+    counters[op.kind == OpClass::store ? kStoreSectors : kLoadSectors] += footprint.sectors;
+  }
+}
+
+void AccessDecoder::write_path(const Access& access, PathWork work) {
+  work.lines = static_cast<std::uint32_t>(lines_.size());
+  access.warp.tape.write(work);
+  access.warp.tape.write_all<LineAccess>(lines_);
+  lines_.clear();
+}
+
+void AccessDecoder::shared(const Access& access, const Record& record) {
+  const Op& op = access.op;
+  const BankUse use = is_atomic(op) ? BankUse::atomic : op.kind == OpClass::load ? BankUse::load : BankUse::store;
+  BankCost cost = banks_.cost(record, access.lists, use);
+  if (is_atomic(op) && op.detail == static_cast<unsigned>(AtomicKind::compare_swap)) cost.wavefronts *= 2;
+  ++access.counters()[kSharedRequests];
+  if (cost.conflicts != 0) {
+    access.counters()[kBankConflicts] += cost.conflicts;
+    access.site().bank_conflicts += cost.conflicts;
+  }
+  access.warp.tape.write(BankWork{.wavefronts = static_cast<std::uint16_t>(cost.wavefronts),
+                                  .latency = shared_latency_ + kCyclesPerWavefront * (cost.wavefronts - 1)});
+}
+
+// Returns how many pieces of work it wrote.
+unsigned AccessDecoder::remote_shared(const Access& access, const Record& record) {
+  const auto is_own = [&](Address address) { return (address >> 24 & 0xff) == access.warp.rank; };
+  const Record own = part_of(record, access.lists, Space::shared, is_own);
+  Record remote = record;
+  remote.mask &= ~own.mask;
+  if (own.mask != 0) shared(access, own);
+  if (remote.mask == 0) return 1;
+  std::array<Address, kWarpSize> values{};
+  const unsigned sectors = distinct(remote, access.lists, kSectorShift, values);
+  access.counters()[kRemoteSectors] += sectors;
+  access.warp.tape.write(LinkWork{.crossings = sectors * (is_atomic(access.op) ? 2 : 1)});
+  return own.mask != 0 ? 2 : 1;
+}
+
+void AccessDecoder::constant(const Access& access, const Record* record) const {
+  Tape& tape = access.warp.tape;
+  if (record != nullptr && record->mask == 0) return tape.write(Route::nothing);
+  std::array<Address, kWarpSize> addresses;  // NOLINT(cppcoreguidelines-pro-type-member-init): set before use
+  addresses[0] = access.op.offset;
+  const auto count = static_cast<std::uint8_t>(record != nullptr ? distinct(*record, access.lists, 0, addresses) : 1);
+  ++access.site().requests;
+  tape.write(ConstantWork{.parameters = record == nullptr,
+                          .turns = count,
+                          .offsets = count,
+                          .latency = constant_latency_ + (count - 1U) * replay_latency_});
+  constexpr Address kOffsetMask = 0xfffff;
+  for (unsigned index = 0; index < count; ++index) tape.write(addresses[index] & kOffsetMask);
+}
+
+void AccessDecoder::async_copy(const Access& access) {
+  if (access.records == nullptr || access.records[1].mask == 0) return access.warp.tape.write(Route::nothing);
+  const Record& source = access.records[0];
+  ++access.site().requests;
+  PathWork work{.action = action_of(access.op), .extra_latency = copy_latency_};
+  if (source.mask != 0) gather(access, source, work);
+  // The data goes from L1 or L2 straight into the banks, in one pass.
+  const BankCost cost = banks_.cost(access.records[1], access.lists, BankUse::store);
+  access.counters()[kBankConflicts] += cost.conflicts;
+  access.site().bank_conflicts += cost.conflicts;
+  const bool through_l1 = work.action == PathWork::Action::load;
+  work.wavefronts = through_l1 ? std::max(work.wavefronts, cost.wavefronts) : cost.wavefronts;
+  write_path(access, work);
+}
+
+void AccessDecoder::bulk_copy(const Access& access) {
+  if (access.records == nullptr || access.records->mask == 0) return access.warp.tape.write(Route::nothing);
+  const Record& record = *access.records;
+  SiteStats& site = access.site();
+  ++site.requests;
+  std::uint64_t bytes = 0;
+  for (std::size_t run = 0; run < static_cast<std::size_t>(record.stride); ++run) {
+    const Address* pair = access.lists + record.list_index() + 2 * run;
+    bytes += pair[1];
+    if (record.space != Space::global) continue;
+    site.sectors += coalescer_.range((pair[0] & kAddressMask) | access.warp.space, pair[1], lines_).sectors;
+  }
+  const std::uint64_t sectors = divide_up<std::uint64_t>(bytes, kSectorBytes);
+  if (record.space != Space::global) {
+    access.counters()[kRemoteSectors] += sectors;
+    return access.warp.tape.write(LinkWork{.queued = false, .crossings = static_cast<std::uint32_t>(sectors)});
+  }
+  site.ideal_sectors += sectors;
+  const bool load = access.op.kind == OpClass::bulk_load;
+  write_path(access, {.action = load ? PathWork::Action::load_from_l2 : PathWork::Action::store_to_l2,
+                      .counted = false,
+                      .wavefronts = static_cast<std::uint32_t>(divide_up<std::uint64_t>(bytes, kWavefrontBytes)),
+                      .extra_latency = load ? bulk_latency_ : 0});
+}
+
+void AccessDecoder::fence(const Access& access) const {
+  Tape& tape = access.warp.tape;
+  if (access.mask == 0) return tape.write(Route::nothing);
+  const auto scope = static_cast<FenceScope>(access.op.detail);
+  if (scope == FenceScope::device) {
+    return tape.write(PathWork{.action = PathWork::Action::fence, .extra_latency = fence_latency_});
+  }
+  if (scope != FenceScope::block) return tape.write(Route::acquire);
+  // Within a block it only has to follow the accesses that are already queued for the banks.
+  constexpr std::uint16_t kBankCycles = 4;
+  tape.write(BankWork{.counted = false, .wavefronts = kBankCycles, .latency = shared_latency_ / 2});
+}
+
+}  // namespace warpsim

@@ -1,0 +1,58 @@
+// What a memory op asks of the load/store unit, once its addresses have become wavefronts and lines.
+#pragma once
+
+#include <cstdint>
+
+namespace warpsim {
+
+// Each kind of work starts with its route.
+enum class Route : std::uint8_t { banks, path, constants, link, parts, acquire, nothing };
+
+// Passes through the shared-memory pipeline.
+struct BankWork {
+  Route route = Route::banks;
+  bool counted = true;  // as wavefronts of shared memory
+  std::uint16_t wavefronts = 1;
+  std::uint32_t latency = 0;
+};
+
+// A turn in the queue through L1. Its lines follow.
+struct PathWork {
+  enum class Action : std::uint8_t { load, load_from_l2, store, store_to_l2, atomic, reduction, fence };
+
+  Route route = Route::path;
+  Action action = Action::load;
+  bool local = false;
+  bool counted = true;  // as a load or store of the L1 counters
+  std::uint32_t wavefronts = 0;
+  std::uint32_t extra_latency = 0;  // for a fence, the least time that it takes
+  std::uint32_t lines = 0;
+};
+
+// Turns in the constant cache's address logic. The offsets that it reads follow.
+struct ConstantWork {
+  Route route = Route::constants;
+  bool parameters = false;
+  std::uint8_t turns = 1;
+  std::uint8_t offsets = 0;
+  std::uint32_t latency = 0;
+};
+
+// Sectors on the link to the rest of the cluster.
+struct LinkWork {
+  Route route = Route::link;
+  bool queued = true;  // in its sub-core's queue for shared memory
+  std::uint32_t crossings = 0;
+};
+
+// Lanes that go different ways. So many pieces of work follow, any PathWork last.
+struct PartedWork {
+  Route route = Route::parts;
+  std::uint8_t parts = 0;
+};
+
+// Each further pass through the L1 or shared-memory data banks delays the result by this much.
+inline constexpr std::uint32_t kCyclesPerWavefront = 2;
+inline constexpr unsigned kWavefrontBytes = 128;
+
+}  // namespace warpsim

@@ -1,0 +1,44 @@
+// An op as a sub-core issues it: its registers have become a stall count and result slots, as in real machine code.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "models/sm/pipes.h"
+
+namespace warpsim {
+
+// A cycle, and what a wait for it is called. The largest of several is the one to wait for.
+using Stamp = std::uint64_t;
+constexpr Stamp stamp(Cycle cycle, Stall reason = {}) { return cycle << 4 | static_cast<Stamp>(reason); }
+constexpr Cycle cycle_of(Stamp stamp) { return stamp >> 4; }
+constexpr Stall reason_of(Stamp stamp) { return static_cast<Stall>(stamp & 15); }
+static_assert(kStallCount <= 16);
+
+// A result whose latency is not fixed has a slot until an op has waited for it. Slot 0 stands for none.
+inline constexpr unsigned kResultSlots = 64;
+
+struct PlannedOp {
+  // What must be seen to before the op can wait for its operands.
+  static constexpr std::uint8_t kNewCodeLine = 1, kMoreWaits = 2, kAwait = 4;
+  static constexpr std::uint8_t kEnd = 8;  // no op: it follows a step's last, and has that one's site
+
+  std::uint32_t site = 0;      // index into KernelSource::sites()
+  std::uint32_t delay = 0;     // a Stamp, counted from the warp's last issue
+  std::uint32_t latency = 0;   // a Stamp, counted from this issue, for a result that a plain op writes to a slot
+  std::uint16_t interval = 1;  // until its pipe takes another op
+  std::array<std::uint8_t, 2> waits{};
+  std::uint8_t result = 0;
+  std::uint8_t visit = 0;
+  std::uint8_t flags = 0;
+  bool plain = false;
+  Pipe pipe = Pipe::none;
+  Stall throttle = Stall::math_pipe;  // what a wait for the pipe is called
+  OpClass kind = OpClass::nop;
+  std::uint8_t detail = 0;
+  bool has_record = false;
+  std::uint32_t pc = 0, amount = 0, offset = 0;
+  std::uint64_t more_waits = 0;  // a bit for each slot beyond `waits`
+};
+
+}  // namespace warpsim

@@ -1,0 +1,62 @@
+// A launch's steps, each planned once for every state of the scoreboard that warps reach it in.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "models/sm/decode/scoreboard.h"
+#include "traces/stream/source.h"
+
+namespace warpsim {
+
+// One host thread adds to it. Ops and scoreboards never change or move, so others may read those.
+class StepPlans {
+ public:
+  struct Plan;
+  // A scoreboard, and the first of the plans that start from it.
+  using State = std::pair<const Scoreboard, const Plan*>;
+  struct Plan {
+    std::uint64_t key;
+    const Plan* sibling;
+    State* after;
+    std::vector<PlannedOp> ops;  // and then an end
+    std::uint32_t lowest_pc = ~std::uint32_t{0}, highest_pc = 0;
+  };
+
+  State& start() { return *start_; }
+  State& state_of(const Scoreboard& scoreboard) { return *states_.try_emplace(scoreboard).first; }
+
+  // `key` is a hash of all that the plan depends on. Null if there is no such plan yet.
+  static const Plan* find(const State& from, std::uint64_t key) {
+    const Plan* plan = from.second;
+    while (plan != nullptr && plan->key != key) plan = plan->sibling;
+    return plan;
+  }
+  const Plan& add(State& from, std::uint64_t key, const Step& step, const PipeTimings& timings);
+  // Very irregular code has more paths than are worth keeping.
+  [[nodiscard]] bool is_full() const { return planned_ops_ > kMostOps; }
+
+ private:
+  static constexpr std::size_t kMostOps = 1 << 19;
+
+  std::map<Scoreboard, const Plan*> states_;
+  State* start_ = &state_of({});
+  std::deque<Plan> plans_;
+  std::size_t planned_ops_ = 0;
+};
+
+// The op's own records, or null if it has none.
+inline const Record* records_of(const Op& op, const Step& step) {
+  const Visit& visit = step.visits[op.visit];
+  return op.record == kNoRecord || visit.mask == 0 ? nullptr : step.records + visit.first_record + op.record;
+}
+
+// Whether a load, store or atomic takes the shared pipe, and not the global one.
+inline bool stays_on_chip(const Record* record) {
+  return record != nullptr && record->shape != Shape::runs &&
+         (record->space == Space::shared || record->space == Space::remote_shared || record->space == Space::constant);
+}
+
+}  // namespace warpsim

@@ -1,0 +1,146 @@
+// A warp's way from one op to the next: new steps, lines of code, and waits with no known end.
+#include <utility>
+
+#include "models/sm/sm.h"
+
+namespace warpsim {
+namespace {
+
+constexpr Address kStackGranule = 1024;  // the runtime reserves at least this for each thread
+constexpr Address kMostStackBytes = Address{512} << 10;
+
+Stall reason_while(const Warp& warp, Parked parked) {
+  switch (parked) {
+    case Parked::hold:
+      return reason_of(warp.ready);
+    case Parked::code:
+      return Stall::instruction_fetch;
+    case Parked::stream:
+      return Stall::async_wait;
+    default:
+      return Stall::drain;
+  }
+}
+
+}  // namespace
+
+void Sm::proceed_carefully(Warp& warp) {
+  for (;;) {
+    if ((warp.op->flags & PlannedOp::kEnd) != 0 && !enter_step(warp)) return;
+    const unsigned flags = warp.op->flags & warp.heeded;
+    if (flags == 0) return schedule(warp, sub_cores_[warp.sub_core], operands_ready(warp), warp.accounted);
+    if ((flags & PlannedOp::kNewCodeLine) != 0 && !fetch_instruction(warp)) return;
+    if (!await_operands(warp)) return;
+  }
+}
+
+// Returns true once an await is over. An op that issues is left with its sub-core.
+bool Sm::await_operands(Warp& warp) {
+  const PlannedOp& op = *warp.op;
+  Stamp ready = operands_ready(warp);
+  for_each_bit(op.more_waits, [&](unsigned slot) { ready = std::max(ready, warp.results[slot]); });
+  if (ready >= stamp(kNever)) {
+    park(warp, Parked::operands);
+  } else if ((op.flags & PlannedOp::kAwait) == 0) {
+    schedule(warp, sub_cores_[warp.sub_core], ready, std::max(warp.accounted, now_));
+  } else {
+    charge(warp, op.site, reason_of(ready), std::max(cycle_of(ready), now_));
+    ++warp.op;
+    return true;
+  }
+  return false;
+}
+
+bool Sm::enter_step(Warp& warp) {
+  while (warp.tape.peek<StepEntry>().ops == nullptr) {
+    if (must_sleep_first(warp)) return false;
+    if (warp.tape.peek<StepEntry>().last) {
+      finish_warp(warp);
+      return false;
+    }
+    if (!refill(warp)) return false;
+  }
+  const auto& step = warp.tape.read<StepEntry>();
+  warp.op = step.ops;
+  warp.heeded = step.heeded;
+  warp.visits = warp.tape.read_all<VisitEntry>(step.visits).data();
+  __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+  return true;
+}
+
+bool Sm::refill(Warp& warp) {
+  Block& block = *warp.block;
+  if (warp.visits == nullptr) warp.forget_last_warp();
+  const Launch& launch = *block.launch;
+  const Address stack_bytes = std::min(round_up<Address>(launch.shape.local_bytes + 1, kStackGranule), kMostStackBytes);
+  const Address stack = launch.stacks + (Address{number_} * warp_slots_ + number_of(warp)) * stack_bytes * kWarpSize;
+  const ReadOnlyCaches& code = lsu_.read_only();
+  const Fetch outcome = decoder_->refill(
+      warp.stream, {.source = *block.stream,
+                    .warp = warp.index,
+                    .now = std::max(warp.accounted, warp.last_issue + cycle_of(warp.op->delay)),
+                    .context = {warp.stream.tape, *warp.stats, launch.space, stack, block.rank},
+                    .code = residents_.size() == 1 && code.fits_code(launch.code_bytes) ? &code : nullptr,
+                    .code_cycle = now_});
+  if (outcome == Fetch::blocked) {
+    poll(warp, Parked::stream);
+    return false;
+  }
+  warp.tape = TapeReader(warp.stream.tape.data());
+  if (outcome == Fetch::finished) {
+    ++ended_streams_;
+    if (--block.reading_warps == 0) block.stream.reset();
+  }
+  return true;
+}
+
+bool Sm::fetch_instruction(Warp& warp) {
+  if (must_sleep_first(warp)) return false;
+  const Cycle ready = lsu_.read_only().instruction(*warp.stats->launch, warp.op->pc, now_, warp.stats->counters);
+  if (ready >= kUnanswered) {
+    poll(warp, Parked::code);
+    return false;
+  }
+  charge(warp, warp.op->site, Stall::instruction_fetch, ready);
+  return true;
+}
+
+// A wait's end is often known early. What follows may read the clock or what other warps wrote, so it has to wait.
+bool Sm::must_sleep_first(Warp& warp) {
+  if (warp.accounted <= now_ + 1) return false;
+  sub_cores_[warp.sub_core].resume_at(warp.slot, warp.accounted);
+  return true;
+}
+
+// Goes on after a sleep, or after an event that may have ended an open-ended wait.
+void Sm::resume(Warp& warp) {
+  const Parked parked = std::exchange(warp.parked, Parked::no);
+  if (parked == Parked::operands) {
+    if (!await_operands(warp)) return;
+  } else if (parked != Parked::no) {
+    charge(warp, warp.waiting_site(), reason_while(warp, parked), now_);
+  }
+  if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_cores_[warp.sub_core]);
+}
+
+void Sm::park(Warp& warp, Parked why) {
+  warp.parked = why;
+  sub_cores_[warp.sub_core].park(warp.slot);
+}
+
+void Sm::poll(Warp& warp, Parked why) {
+  park(warp, why);
+  if (!std::exchange(warp.polling, true)) polling_.push_back(&warp);
+}
+
+void Sm::wake_polling() {
+  signalled_ = false;
+  polled_.swap(polling_);
+  for (Warp* warp : polled_) {
+    warp->polling = false;
+    if (warp->parked != Parked::no) resume(*warp);
+  }
+  polled_.clear();
+}
+
+}  // namespace warpsim
