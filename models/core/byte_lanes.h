@@ -1,6 +1,7 @@
 // Sixteen bytes worked on at once, with no branches.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -20,15 +21,30 @@ inline ByteLanes load_lanes(const std::uint8_t* bytes) {
 }
 inline void store_lanes(std::uint8_t* bytes, ByteLanes lanes) { std::memcpy(bytes, &lanes, kByteLanes); }
 
-// `value` is below 256.
-inline ByteLanes all_lanes(unsigned value) {
-  using Words = std::uint32_t __attribute__((vector_size(kByteLanes)));
-  return reinterpret_cast<ByteLanes>(Words{} + value * 0x01010101U);
-}
+// Hidden, so that a shared library reaches the table directly.
+namespace [[gnu::visibility("hidden")]] byte_lanes_detail {
+struct alignas(kByteLanes) Filled {
+  std::array<std::uint8_t, kByteLanes> bytes;
+};
+inline constexpr auto kFilled = [] {
+  std::array<Filled, 256> all{};
+  for (unsigned value = 0; value < all.size(); ++value) all[value].bytes.fill(static_cast<std::uint8_t>(value));
+  return all;
+}();
+}  // namespace byte_lanes_detail
+
+// `value` is below 256. One load is quicker than the three instructions that x86-64's baseline needs.
+inline ByteLanes all_lanes(unsigned value) { return load_lanes(byte_lanes_detail::kFilled[value].bytes.data()); }
 inline ByteLanes larger(ByteLanes one, ByteLanes other) { return one > other ? one : other; }
 inline ByteLanes smaller(ByteLanes one, ByteLanes other) { return one < other ? one : other; }
 // How far each lane of `one` is above that of `other`, or 0.
-inline ByteLanes excess(ByteLanes one, ByteLanes other) { return larger(one, other) - other; }
+inline ByteLanes excess(ByteLanes one, ByteLanes other) {
+#if defined(__SSE2__)
+  return reinterpret_cast<ByteLanes>(_mm_subs_epu8(reinterpret_cast<__m128i>(one), reinterpret_cast<__m128i>(other)));
+#else
+  return larger(one, other) - other;
+#endif
+}
 // All ones in the lanes that are equal.
 inline ByteLanes equal(ByteLanes one, ByteLanes other) { return reinterpret_cast<ByteLanes>(one == other); }
 

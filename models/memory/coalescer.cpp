@@ -49,7 +49,6 @@ class BankLoad {
 };
 
 constexpr unsigned kTagBanks = 4;
-constexpr Address kPatternSpan = 256;  // the longest line
 
 // Folds the line's number to two bits, so that neighbouring lines and power-of-two strides both spread evenly.
 unsigned tag_bank_of(Address line) {
@@ -65,46 +64,32 @@ bool is_one_run(LaneMask mask) {
 
 }  // namespace
 
-Coalescer::Coalescer(unsigned line_bytes) : line_bytes_(line_bytes) {}
+Coalescer::Coalescer(unsigned line_bytes) : line_bytes_(line_bytes), pattern_span_(std::max(line_bytes, kRowBytes)) {}
 
-Footprint Coalescer::global(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines) {
-  if (record.mask == 0) return {};
-  if (record.shape == Shape::strided && record.row_bits == 5) {
-    const Address first = (record.address(lowest_bit(record.mask), lists) & kAddressMask) | base;
-    const unsigned lanes = count_bits(record.mask);
-    if (record.stride == record.bytes && is_one_run(record.mask)) {
-      return range(first, std::uint64_t{lanes} * record.bytes, lines);
-    }
-    if (record.stride == 0) {
-      const Footprint footprint = range(first, record.bytes, lines);
-      lines.back().repeats = static_cast<std::uint8_t>(lanes - 1);
-      return footprint;
-    }
+void Coalescer::learn(Pattern& pattern, Record record, Address offset) {
+  constexpr Address kMiddle = Address{1} << 44;  // leaves room for negative strides
+  pattern.key = key_of(record, offset);
+  record.base = kMiddle + offset;
+  alignas(LineAccess) std::array<std::byte, kMostLines * sizeof(LineAccess)>
+      room;  // NOLINT(*-member-init): filled here
+  auto* const lines = reinterpret_cast<LineAccess*>(room.data());
+  const unsigned lanes = count_bits(record.mask);
+  const bool one_row = lanes != 0 && record.row_bits == 5;
+  if (one_row && record.stride == record.bytes && is_one_run(record.mask)) {
+    pattern.footprint =
+        range(record.address(lowest_bit(record.mask), nullptr), std::uint64_t{lanes} * record.bytes, lines);
+  } else if (one_row && record.stride == 0) {
+    pattern.footprint = range(record.base, record.bytes, lines);
+    lines[pattern.footprint.lines - 1].repeats = static_cast<std::uint8_t>(lanes - 1);
+  } else {
+    pattern.footprint = by_lane(record, nullptr, 0, lines);
   }
-  if (record.shape != Shape::strided) return by_lane(record, lists, base, lines);
-
-  // Loops repeat a pattern at other lines, so its lines are kept relative to the first.
-  const Address origin = (record.base & kAddressMask & ~(kPatternSpan - 1));
-  Record key = record;
-  key.base %= kPatternSpan;
-  const auto strides = static_cast<std::uint64_t>(key.stride) << 24 ^ static_cast<std::uint32_t>(key.row_stride);
-  Pattern& pattern = patterns_[scramble((strides << 9 ^ key.base) * 0x10001 + key.mask) % patterns_.size()];
-  if (pattern.record != key) {
-    constexpr Address kMiddle = Address{1} << 44;  // leaves room for negative strides
-    pattern.record = key;
-    pattern.lines.clear();
-    key.base += kMiddle;
-    pattern.footprint = by_lane(key, nullptr, 0, pattern.lines);
-    for (LineAccess& access : pattern.lines) access.line -= kMiddle;
-  }
-  for (LineAccess access : pattern.lines) {
-    access.line = ((access.line + origin) & kAddressMask) | base;
-    lines.push_back(access);
-  }
-  return pattern.footprint;
+  pattern.footprint.lane_bytes = lanes * record.bytes;
+  pattern.lines.assign(lines, lines + pattern.footprint.lines);
+  for (LineAccess& access : pattern.lines) access.line -= kMiddle;
 }
 
-Footprint Coalescer::by_lane(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines) {
+Footprint Coalescer::by_lane(const Record& record, const Address* lists, Address base, LineAccess* lines) {
   if (record.bytes <= kWordBytes) {
     touch_lanes(record, record.mask, lists, base);
     return flush(record.bytes, lines);
@@ -119,7 +104,9 @@ Footprint Coalescer::by_lane(const Record& record, const Address* lists, Address
     seen_ = {};
   }
   touch_lanes(record, record.mask, lists, base);
-  return {flush(record.bytes, lines).sectors, wavefronts};
+  Footprint footprint = flush(record.bytes, lines);
+  footprint.wavefronts = wavefronts;
+  return footprint;
 }
 
 void Coalescer::touch_lanes(const Record& record, LaneMask mask, const Address* lists, Address base) {
@@ -127,7 +114,7 @@ void Coalescer::touch_lanes(const Record& record, LaneMask mask, const Address* 
   for_each_bit(mask, [&](unsigned lane) { touch((record.address(lane, lists) & kAddressMask) | base, words); });
 }
 
-Footprint Coalescer::local(const Record& record, const Address* lists, Address stack, std::vector<LineAccess>& lines) {
+Footprint Coalescer::local(const Record& record, const Address* lists, Address stack, LineAccess* lines) {
   constexpr Address kOffsetMask = 0xffffff;
   const unsigned words = divide_up<unsigned>(record.bytes, kWordBytes);
   const auto row_of = [&](Address offset) { return stack + (offset & kOffsetMask) / kWordBytes * kRowBytes; };
@@ -143,17 +130,18 @@ Footprint Coalescer::local(const Record& record, const Address* lists, Address s
   return flush(std::min<unsigned>(record.bytes, kWordBytes), lines);
 }
 
-Footprint Coalescer::range(Address first, std::uint64_t bytes, std::vector<LineAccess>& lines) const {
+Footprint Coalescer::range(Address first, std::uint64_t bytes, LineAccess* lines) const {
   const Address end = first + bytes;
-  Footprint footprint{.wavefronts = static_cast<unsigned>(divide_up<std::uint64_t>(bytes, kRowBytes))};
+  Footprint footprint{.wavefronts = static_cast<unsigned>(divide_up<std::uint64_t>(bytes, kRowBytes)),
+                      .lane_bytes = static_cast<unsigned>(bytes)};
   for (Address line = first & ~(line_bytes_ - 1); line < end; line += line_bytes_) {
     const auto from = static_cast<unsigned>(std::max(first, line) - line);
     const auto to = static_cast<unsigned>(std::min(end - line, line_bytes_));
     const auto below = [](unsigned sector) { return (1U << sector) - 1; };
     const unsigned any = below(divide_up(to, kSectorBytes)) & ~below(from / kSectorBytes);
     const unsigned whole = below(to / kSectorBytes) & ~below(divide_up(from, kSectorBytes));
-    lines.push_back({line, static_cast<SectorMask>(any), static_cast<SectorMask>(any & ~whole),
-                     static_cast<std::uint16_t>(to - from - count_sectors(whole) * kSectorBytes)});
+    lines[footprint.lines++] = {line, static_cast<SectorMask>(any), static_cast<SectorMask>(any & ~whole),
+                                static_cast<std::uint16_t>(to - from - count_sectors(whole) * kSectorBytes)};
     footprint.sectors += count_sectors(any);
   }
   return footprint;
@@ -196,8 +184,8 @@ unsigned Coalescer::count_wavefronts() const {
   return std::max(banks.highest(), std::ranges::max(lookups));
 }
 
-Footprint Coalescer::flush(unsigned lane_bytes, std::vector<LineAccess>& lines) {
-  Footprint footprint{.wavefronts = count_wavefronts()};
+Footprint Coalescer::flush(unsigned lane_bytes, LineAccess* lines) {
+  Footprint footprint{.wavefronts = count_wavefronts(), .lines = count_};
   for (unsigned index = 0; index < count_; ++index) {
     const Touched& touched = touched_[index];
     const SectorMask sectors = sectors_with_any(touched.words);
@@ -207,8 +195,9 @@ Footprint Coalescer::flush(unsigned lane_bytes, std::vector<LineAccess>& lines) 
     const bool narrow_gaps = lane_bytes < kWordBytes && bytes < count * kSectorBytes;
     const auto partial = static_cast<SectorMask>(narrow_gaps ? sectors : sectors & sectors_with_any(~touched.words));
     const unsigned whole_bytes = std::min(bytes, (count - count_sectors(partial)) * kSectorBytes);
-    lines.push_back({touched.line, sectors, partial, static_cast<std::uint16_t>(bytes - whole_bytes),
-                     static_cast<std::uint8_t>(touched.repeats)});
+    lines[index] = {touched.line, sectors, partial, static_cast<std::uint16_t>(bytes - whole_bytes),
+                    static_cast<std::uint8_t>(touched.repeats)};
+    footprint.lane_bytes += touched.lanes * lane_bytes;
     footprint.sectors += count;
   }
   count_ = 0;

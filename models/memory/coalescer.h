@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/memory/pattern_key.h"
 #include "models/memory/request.h"
 
 namespace warpsim {
@@ -12,17 +13,35 @@ namespace warpsim {
 struct Footprint {
   unsigned sectors = 0;
   unsigned wavefronts = 0;  // passes through L1: the most that one data bank or one tag bank must do
+  unsigned lines = 0;
+  unsigned lane_bytes = 0;  // that the active lanes move
 };
 
 class Coalescer {
  public:
   explicit Coalescer(unsigned line_bytes);
 
-  // Each appends to `lines`. `base` is or-ed into global addresses.
-  Footprint global(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines);
+  static constexpr unsigned kMostLines = 4 * kWarpSize;
+
+  // These two write at most kMostLines `lines`. `base` is or-ed into global addresses.
+  Footprint global(const Record& record, const Address* lists, Address base, LineAccess* lines) {
+    if (record.shape != Shape::strided) return by_lane(record, lists, base, lines);
+    // Loops repeat a pattern at other lines, so its lines are kept relative to the first.
+    const Address offset = record.base & (pattern_span_ - 1);
+    const PatternKey key = key_of(record, offset);
+    Pattern& pattern = patterns_[key.hash() % patterns_.size()];
+    if (pattern.key != key) learn(pattern, record, offset);
+    for (const LineAccess& access : pattern.lines) {
+      *lines = access;
+      (lines++)->line = ((access.line + record.base - offset) & kAddressMask) | base;
+    }
+    return pattern.footprint;
+  }
   // The hardware interleaves the lanes' stacks word by word, from the warp's `stack` on.
-  Footprint local(const Record& record, const Address* lists, Address stack, std::vector<LineAccess>& lines);
-  Footprint range(Address first, std::uint64_t bytes, std::vector<LineAccess>& lines) const;
+  Footprint local(const Record& record, const Address* lists, Address stack, LineAccess* lines);
+  // Writes at most `most_lines(bytes)`.
+  Footprint range(Address first, std::uint64_t bytes, LineAccess* lines) const;
+  [[nodiscard]] std::size_t most_lines(std::uint64_t bytes) const { return bytes / line_bytes_ + 2; }
 
  private:
   struct Touched {
@@ -32,20 +51,21 @@ class Coalescer {
   };
 
   struct Pattern {
-    Record record;
+    PatternKey key;
     Footprint footprint;
     std::vector<LineAccess> lines;
   };
 
-  Footprint by_lane(const Record& record, const Address* lists, Address base, std::vector<LineAccess>& lines);
+  void learn(Pattern& pattern, Record record, Address offset);
+  Footprint by_lane(const Record& record, const Address* lists, Address base, LineAccess* lines);
   void touch_lanes(const Record& record, LaneMask mask, const Address* lists, Address base);
   [[nodiscard]] unsigned count_wavefronts() const;
   void touch(Address address, std::uint64_t words);
-  Footprint flush(unsigned lane_bytes, std::vector<LineAccess>& lines);
+  Footprint flush(unsigned lane_bytes, LineAccess* lines);
 
-  Address line_bytes_;
-  std::array<Touched, std::size_t{4} * kWarpSize> touched_{};
-  std::array<Pattern, 128> patterns_;  // by a hash of the record
+  Address line_bytes_, pattern_span_;
+  std::array<Touched, kMostLines> touched_{};
+  std::array<Pattern, 512> patterns_;  // by a hash of the record
   unsigned count_ = 0;
   std::array<std::uint8_t, 256> recent_{};  // by a hash of the line: where in touched_ it may be
   std::array<std::uint64_t, 4> seen_{};     // a bit for each entry of recent_ that this access has set

@@ -1,6 +1,7 @@
 #include "models/memory/crossbar_port.h"
 
 #include "models/memory/parameters.h"
+#include "models/memory/time_order.h"
 
 namespace warpsim {
 namespace {
@@ -14,8 +15,13 @@ const Param<double> kReadWidth{{.key = "crossbar.read_bytes_per_cycle", .fallbac
     .unit = Unit::bytes_per_cycle, .doc = "Data that one SM can receive from L2."}};
 const Param<double> kWriteWidth{{.key = "crossbar.write_bytes_per_cycle", .fallback = 32, .min = 0.1, .max = 4096,
     .unit = Unit::bytes_per_cycle, .doc = "Data that one SM can send to L2. It sends at most one request a cycle."}};
+const Param<unsigned> kMergedLines{{.key = "l1.write_merge_lines", .fallback = 0, .min = 0, .max = kMostMergedLines,
+    .doc = "Latest written lines that a further store can join, so that they reach L2 as one request."}};
+const Param<unsigned> kMergeCycles{{.key = "l1.write_merge_cycles", .fallback = 100, .min = 0, .max = kLongestWindow,
+    .unit = Unit::cycles, .doc = "How long after a line's first store another can join it."}};
 // clang-format on
 
+const Counter kMergedWrites{{"l1.merged_writes", "lines", "Lines of stores that joined an earlier write."}};
 const Counter kOutBusy{{"crossbar.out_busy", "1/1024 cycles", "Time that the SMs' ports to L2 were busy."}};
 const Counter kInBusy{{"crossbar.in_busy", "1/1024 cycles", "Time that the SMs' ports from L2 were busy."}};
 
@@ -23,52 +29,123 @@ const Counter kInBusy{{"crossbar.in_busy", "1/1024 cycles", "Time that the SMs' 
 
 CrossbarPort::CrossbarPort(const Config& config, unsigned sm)
     : sm_(static_cast<std::uint16_t>(sm)),
-      tlb_(config),
       queues_{Queue{std::vector<Cycle>(config[kMissQueue])}, Queue{std::vector<Cycle>(config[kWriteQueue])}},
       miss_queue_(config[kMissQueue]),
       out_flit_ticks_(to_ticks(kSectorBytes / config[kWriteWidth])),
-      in_flit_ticks_(to_ticks(kSectorBytes / config[kReadWidth])) {}
+      in_flit_ticks_(to_ticks(kSectorBytes / config[kReadWidth])),
+      tlb_(config),
+      merged_lines_(config[kMergedLines]),
+      merge_cycles_(config[kMergeCycles]) {}
 
 std::uint32_t CrossbarPort::send(RequestKind kind, const LineAccess& access, Cycle now, Launch& launch,
                                  Counters& counters, CacheLine* fills) {
   const auto number = static_cast<std::uint32_t>(requests_.size());
-  Request& request = requests_.emplace_back(Request{access, &launch, now, now, sm_, kind});
-  const Ticks out = std::max(request.flits_out() * out_flit_ticks_, kTicksPerCycle);
-  const Ticks in = request.flits_in() * in_flit_ticks_;
-  request.reply = to_l2_.reserve(now, out);
-  // The way back is reserved now, while requests are still in order.
-  if (in != 0) request.reply = std::max(request.reply, from_l2_.reserve(now, in));
-  counters[kOutBusy] += out;
-  counters[kInBusy] += in;
-
-  Cycle* entry = nullptr;
-  if (kind != RequestKind::fetch) {
-    Queue& queue = queues_[queue_of(kind)];
-    entry = &queue.free_at[queue.next];
-    *entry = kNever;
-    if (++queue.next == queue.free_at.size()) queue.next = 0;
-    request.translation = tlb_.translate(access.line, now);
-    needs_translation_ |= request.translation != Translation::hit;
-  }
-  if (fills != nullptr) fills->set_ready(kUnanswered + number);
-  waiting_.push_back({entry, fills});
+  Request& request = add(kind, now, launch, fills);
+  request.access = access;
+  admit(request, counters);
   return number;
 }
 
+std::uint32_t CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters,
+                                 CacheLine* fills) {
+  const auto number = static_cast<std::uint32_t>(requests_.size());
+  Request& request = add(RequestKind::read, now, launch, fills);
+  request.access.line = line;
+  request.access.sectors = sectors;
+  admit(request, counters);
+  return number;
+}
+
+[[gnu::always_inline]] inline Request& CrossbarPort::add(RequestKind kind, Cycle now, Launch& launch,
+                                                         CacheLine* fills) {
+  if (fills != nullptr) fills->set_ready(kUnanswered + requests_.size());
+  Request& request = requests_.emplace_back();
+  request.launch = &launch;
+  request.fills = fills;
+  request.sent = now;
+  request.sm = sm_;
+  request.kind = kind;
+  return request;
+}
+
+[[gnu::always_inline]] inline void CrossbarPort::admit(Request& request, Counters& counters) {
+  const RequestKind kind = request.kind;
+  const Ticks out = std::max(request.flits_out() * out_flit_ticks_, kTicksPerCycle);
+  const Ticks in = request.flits_in() * in_flit_ticks_;
+  const Cycle leaves = to_l2_.reserve(request.sent, out);
+  // The way back is reserved now, while requests are still in order.
+  request.reply = returns_data(kind) ? std::max(leaves, from_l2_.reserve(request.sent, in)) : leaves;
+  counters[kOutBusy] += out;
+  counters[kInBusy] += in;
+  if (kind == RequestKind::fetch) return;
+  Queue& queue = queues_[queue_of(kind)];
+  queue.free_at[queue.next] = kNever;
+  queue.next = queue.after(queue.next);
+  const Translation translation = tlb_.translate(request.access.line, request.sent);
+  request.translation = translation;
+  needs_translation_ |= translation != Translation::hit;
+}
+
+bool CrossbarPort::merge_write(const LineAccess& access, Cycle now, Counters& counters) {
+  if (merged_lines_ == 0) return false;
+  const auto mark = static_cast<std::uint8_t>(scramble(access.line) | 1);
+  const unsigned stride = round_up(merged_lines_, kByteLanes);
+  for (auto found = find_bytes(write_marks_.data(), stride, mark); found != 0; found &= found - 1) {
+    Request& request = requests_[writes_[lowest_bit(found)]];
+    LineAccess& merged = request.access;
+    if (merged.line != access.line || now > request.sent + merge_cycles_) continue;
+    const unsigned flits = request.flits_out();
+    const unsigned whole = (merged.sectors & ~merged.partial) | (access.sectors & ~access.partial);
+    const unsigned bytes = merged.partial_bytes + access.partial_bytes;
+    merged.sectors |= access.sectors;
+    const bool complete = bytes >= count_sectors(merged.sectors & ~whole) * kSectorBytes;
+    merged.partial = static_cast<SectorMask>(complete ? 0 : merged.sectors & ~whole);
+    merged.partial_bytes = static_cast<std::uint16_t>(complete ? 0 : bytes);
+    if (request.flits_out() > flits) {
+      const Ticks out = (request.flits_out() - flits) * out_flit_ticks_;
+      request.reply = std::max(request.reply, to_l2_.reserve(now, out));
+      counters[kOutBusy] += out;
+    }
+    ++counters[kMergedWrites];
+    return true;
+  }
+  if (room_at(RequestKind::write) > now) return false;
+  write_marks_[next_write_] = mark;
+  writes_[next_write_] = static_cast<std::uint32_t>(requests_.size());
+  next_write_ = next_write_ + 1 == merged_lines_ ? 0 : next_write_ + 1;
+  return false;
+}
+
+void CrossbarPort::prefetch_state() const {
+  if (requests_.empty()) return;
+  prefetch(requests_.data(), requests_.size() * sizeof(Request));
+  for (const Queue& queue : queues_) {
+    const std::size_t entries =
+        std::min(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.free_at.size() - queue.answered);
+    prefetch(&queue.free_at[queue.answered], entries * sizeof(Cycle));
+  }
+  tlb_.prefetch_entries();
+}
+
 void CrossbarPort::take_replies() {
-  for (std::size_t number = 0; number < requests_.size(); ++number) {
-    const Request& request = requests_[number];
-    const auto [entry, line] = waiting_[number];
-    if (entry != nullptr) *entry = request.reply;
+  for (const Request& request : requests_) __builtin_prefetch(request.fills);
+  Cycle unanswered = kUnanswered;
+  for (const Request& request : requests_) {
+    if (request.kind != RequestKind::fetch) {
+      Queue& queue = queues_[queue_of(request.kind)];
+      queue.free_at[queue.answered] = request.reply;
+      queue.answered = queue.after(queue.answered);
+    }
     // The line may have been evicted, or have asked for more, since.
-    if (line != nullptr && line->ready == kUnanswered + number) line->set_ready(request.reply);
-    if (!returns_data(request.kind)) writes_done_ = std::max(writes_done_, request.reply);
+    if (request.fills != nullptr && request.fills->ready == unanswered) request.fills->set_ready(request.reply);
+    writes_done_ = std::max(writes_done_, returns_data(request.kind) ? 0 : request.reply);
+    ++unanswered;
   }
 }
 
 void CrossbarPort::forget() {
   requests_.clear();
-  waiting_.clear();
+  write_marks_ = {};
   needs_translation_ = false;
 }
 

@@ -14,6 +14,8 @@ namespace warpsim {
 // A cache line's `ready` from here up is not a time: the reply is not known yet, and the rest numbers the request.
 inline constexpr Cycle kUnanswered = Cycle{1} << 43;
 
+inline constexpr unsigned kMostMergedLines = 64;
+
 class CrossbarPort {
  public:
   CrossbarPort(const Config& config, unsigned sm);
@@ -26,6 +28,10 @@ class CrossbarPort {
   // Returns the request's number in this window. `fills` is the cache line that waits for the reply, if any.
   std::uint32_t send(RequestKind kind, const LineAccess& access, Cycle now, Launch& launch, Counters& counters,
                      CacheLine* fills = nullptr);
+  // The same for the commonest kind.
+  std::uint32_t read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters, CacheLine* fills);
+  // Adds a store to a recent write of its line, if there is one. Otherwise a later store can join the next request.
+  bool merge_write(const LineAccess& access, Cycle now, Counters& counters);
 
   // The memory system answers these between windows.
   [[nodiscard]] std::span<Request> requests() { return requests_; }
@@ -34,6 +40,7 @@ class CrossbarPort {
   // Gives the answers to the queues and cache lines. Replies can be read until `forget`.
   void take_replies();
   void forget();
+  void prefetch_state() const;
   [[nodiscard]] Cycle writes_done() const { return writes_done_; }
   [[nodiscard]] bool needs_translation() const { return needs_translation_; }
   // Each miss in flight holds a cache line, so a small L1 shortens the miss queue. The queue must be idle.
@@ -43,25 +50,30 @@ class CrossbarPort {
   // Entries are taken and freed in order, so a slow reply holds up those behind it.
   struct Queue {
     std::vector<Cycle> free_at;
-    std::size_t next = 0;
-  };
-  struct Waiting {
-    Cycle* entry;
-    CacheLine* line;
+    std::size_t next = 0, answered = 0;
+
+    [[nodiscard]] std::size_t after(std::size_t index) const { return index + 1 == free_at.size() ? 0 : index + 1; }
   };
 
   static unsigned queue_of(RequestKind kind) { return kind == RequestKind::read ? 0 : 1; }
 
+  Request& add(RequestKind kind, Cycle now, Launch& launch, CacheLine* fills);
+  void admit(Request& request, Counters& counters);
+
   std::uint16_t sm_;
-  SmTlb tlb_;
   std::array<Queue, 2> queues_;
   Port to_l2_, from_l2_;
   std::size_t miss_queue_;
   Ticks out_flit_ticks_, in_flit_ticks_;
   std::vector<Request> requests_;
-  std::vector<Waiting> waiting_;  // beside requests_
   Cycle writes_done_ = 0;
   bool needs_translation_ = false;
+  SmTlb tlb_;
+  // A ring of the latest stores' requests, with a byte of each one's line.
+  std::array<std::uint8_t, kMostMergedLines> write_marks_{};
+  std::array<std::uint32_t, kMostMergedLines> writes_{};
+  unsigned merged_lines_, next_write_ = 0;
+  Cycle merge_cycles_;
 };
 
 }  // namespace warpsim

@@ -53,48 +53,13 @@ void L1Cache::reset(std::uint32_t carveout) {
 
 void L1Cache::invalidate() { tags_->clear(); }
 
-std::optional<L1Cache::Outcome> L1Cache::load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters) {
-  if (ideal_) return Outcome{0, count_sectors(access.sectors)};
-  const unsigned set = set_of(access.line);
-  CacheLine* line = tags_->find(set, access.line);
-  const unsigned present = line != nullptr ? line->valid & access.sectors : 0U;
-  const auto missing = static_cast<SectorMask>(access.sectors & ~present);
-  if (missing == 0) return Outcome{(line->filling & present) != 0 ? Cycle{line->ready} : 0, count_sectors(present)};
-  if (port_.room_at(RequestKind::read) > now) return std::nullopt;
-
-  CacheLine evicted;
-  if (line == nullptr) line = tags_->insert(set, access.line, counters, evicted);
-  line->set_filling((line->ready > now ? line->filling : 0U) | missing);
-  line->set_valid(line->valid | missing);
-  port_.send(RequestKind::read, {access.line, missing}, now, launch, counters, line);
-  return Outcome{line->ready, count_sectors(present)};
-}
-
-void L1Cache::store(const LineAccess& access, bool local, Counters& counters) {
-  // A stack is private to its thread, so the bytes beside those written do not matter.
-  const unsigned kept = local ? access.sectors : access.sectors & ~access.partial;
-  if (kept == 0) return;
-  const unsigned set = set_of(access.line);
-  CacheLine* line = tags_->find(set, access.line);
-  CacheLine evicted;
-  if (line == nullptr) line = tags_->insert(set, access.line, counters, evicted);
-  line->set_valid(line->valid | kept);
-}
-
-void L1Cache::drop(Address line) {
-  const unsigned set = set_of(line);
-  if (const CacheLine* found = tags_->peek(set, line)) tags_->erase(set, found);
-}
-
 void L1Cache::prefetch_after(const Prefetcher::Load& load, Cycle now, Launch& launch, Counters& counters) {
   guesses_.clear();
   prefetcher_->on_load(load, guesses_, counters);
   const auto whole_line = static_cast<SectorMask>((1U << (1U << (line_shift_ - kSectorShift))) - 1);
   for (const Address guess : guesses_) {
     const Address line = (guess & kAddressMask) >> line_shift_ << line_shift_ | launch.space;
-    if (const auto outcome = this->load({line, whole_line}, now, launch, counters)) {
-      counters[kPrefetchedSectors] += count_sectors(whole_line) - outcome->hits;
-    }
+    counters[kPrefetchedSectors] += count_sectors(this->load({line, whole_line}, now, launch, counters).asked);
   }
 }
 

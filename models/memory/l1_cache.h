@@ -13,8 +13,10 @@ namespace warpsim {
 class L1Cache {
  public:
   struct Outcome {
-    Cycle ready;    // when the data arrives: 0 if it is here, kUnanswered + n if request n brings it
-    unsigned hits;  // sectors that needed no new request
+    // When the data arrives: 0 if it is here, kUnanswered + n if request n brings it, and kNever if the load must
+    // wait for room in the miss queue.
+    Cycle ready;
+    unsigned asked;  // the sectors that needed a new request
   };
 
   // `config` must outlive the cache.
@@ -24,11 +26,30 @@ class L1Cache {
   void reset(std::uint32_t carveout);
   void invalidate();
 
-  // Nothing if the load must wait for room in the miss queue.
-  std::optional<Outcome> load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters);
+  [[gnu::always_inline]] Outcome load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters) {
+    if (ideal_) return {0, 0};
+    const unsigned set = set_of(access.line);
+    CacheLine* line = tags_->find(set, access.line);
+    const auto missing = static_cast<SectorMask>(access.sectors & ~(line != nullptr ? line->valid : 0U));
+    if (missing == 0) return {(line->filling & access.sectors) != 0 ? Cycle{line->ready} : 0, 0};
+    if (port_.room_at(RequestKind::read) > now) return {kNever, 0};
+    if (line == nullptr) line = tags_->insert(set, access.line, counters);
+    line->set_filling((line->ready > now ? line->filling : 0U) | missing);
+    line->set_valid(line->valid | missing);
+    return {kUnanswered + port_.read(access.line, missing, now, launch, counters, line), missing};
+  }
   // Keeps the whole sectors of a store, which the caller also sends to L2.
-  void store(const LineAccess& access, bool local, Counters& counters);
-  void drop(Address line);
+  void store(const LineAccess& access, bool local, Counters& counters) {
+    // A stack is private to its thread, so the bytes beside those written do not matter.
+    const unsigned kept = local ? access.sectors : access.sectors & ~access.partial;
+    if (kept == 0) return;
+    const unsigned set = set_of(access.line);
+    CacheLine* line = tags_->find(set, access.line);
+    if (line == nullptr) line = tags_->insert(set, access.line, counters);
+    line->set_valid(line->valid | kept);
+  }
+  void drop(Address line) { tags_->erase(set_of(line), line); }
+  void prefetch_sets() { tags_->prefetch_sets(); }
 
   [[nodiscard]] bool prefetches() const { return prefetcher_ != nullptr; }
   void prefetch_after(const Prefetcher::Load& load, Cycle now, Launch& launch, Counters& counters);

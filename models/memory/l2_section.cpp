@@ -144,8 +144,8 @@ unsigned L2Section::set_of(Address in_slice) const {
 
 void L2Section::prefetch(const Location& location, unsigned partition) {
   const unsigned set = set_of(location.in_slice);
-  slice_of(location, partition).tags.prefetch(set);
-  if (partition != location.home) slice_of(location, location.home).tags.prefetch(set);
+  slice_of(location, partition).tags.prefetch_set(set);
+  if (partition != location.home) slice_of(location, location.home).tags.prefetch_set(set);
 }
 
 Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition) {
@@ -275,8 +275,8 @@ Cycle L2Section::cross_link(const Piece& piece, unsigned partition, unsigned sec
 // Finds or adds the piece's line. `room` is raised to when a dirty victim has left.
 CacheLine& L2Section::line_for(Slice& slice, const Piece& piece, Cycle& room) {
   if (CacheLine* found = slice.tags.find(piece.set, piece.line)) return *found;
-  CacheLine evicted;
-  CacheLine& line = *slice.tags.insert(piece.set, piece.line, piece.counters, evicted);
+  CacheLine evicted{};
+  CacheLine& line = *slice.tags.insert(piece.set, piece.line, piece.counters, &evicted);
   if (evicted.dirty != 0) room = std::max(room, write_back(evicted, piece.now, piece.counters));
   return line;
 }
@@ -308,12 +308,10 @@ Cycle L2Section::note_partial(Slice& slice, const Piece& piece) {
 void L2Section::preload(Address line, const Location& location, Counters& counters) {
   const unsigned set = set_of(location.in_slice);
   for (unsigned partition = 0; partition < partitions_; ++partition) {
-    TagArray& tags = slice_of(location, partition).tags;
-    if (const CacheLine* stale = tags.peek(set, line)) tags.erase(set, stale);
+    slice_of(location, partition).tags.erase(set, line);
   }
-  CacheLine evicted;
   slice_of(location, location.home)
-      .tags.insert(set, line, counters, evicted)
+      .tags.insert(set, line, counters)
       ->set_valid((1U << (1U << (line_shift_ - kSectorShift))) - 1);
 }
 

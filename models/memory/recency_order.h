@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
+#include <numeric>
 #include <vector>
 
 #include "models/core/byte_lanes.h"
@@ -10,33 +10,34 @@
 
 namespace warpsim {
 
+// `ranks` has a byte for each way, 0 for the newest, and is padded to `stride`, a multiple of kByteLanes.
+inline void make_newest(std::uint8_t* ranks, unsigned stride, unsigned way) {
+  using Ranks = std::int8_t __attribute__((vector_size(kByteLanes)));
+  const auto rank = reinterpret_cast<Ranks>(all_lanes(ranks[way]));
+  unsigned first = 0;
+  do {
+    const auto group = reinterpret_cast<Ranks>(load_lanes(ranks + first));
+    // A true comparison is all ones.
+    store_lanes(ranks + first, reinterpret_cast<ByteLanes>((group - (group < rank)) & (group != rank)));
+  } while ((first += kByteLanes) < stride);
+}
+
 class RecencyOrder {
  public:
   RecencyOrder(unsigned sets, unsigned ways)
       : ways_(ways), stride_(round_up(ways, kByteLanes)), ranks_(std::size_t{sets} * stride_) {
-    for (std::size_t first = 0; first < ranks_.size(); first += stride_) {
-      for (unsigned way = 0; way < stride_; ++way) ranks_[first + way] = static_cast<std::uint8_t>(way);
-    }
+    for (std::size_t first = 0; first < ranks_.size(); first += stride_)
+      std::iota(&ranks_[first], &ranks_[first] + stride_, 0);
   }
 
-  void use(unsigned set, unsigned way) {
-    using Group = std::int8_t __attribute__((vector_size(kByteLanes)));
-    std::uint8_t* ranks = &ranks_[std::size_t{set} * stride_];
-    const auto rank = static_cast<std::int8_t>(ranks[way]);
-    for (unsigned first = 0; first < stride_; first += kByteLanes) {
-      Group group;
-      std::memcpy(&group, ranks + first, kByteLanes);
-      group = (group - (group < rank)) & (group != rank);  // a true comparison is all ones
-      std::memcpy(ranks + first, &group, kByteLanes);
-    }
-  }
+  void use(unsigned set, unsigned way) { make_newest(&ranks_[std::size_t{set} * stride_], stride_, way); }
   [[nodiscard]] unsigned oldest(unsigned set) const {
-    return lowest_bit(find_bytes(&ranks_[std::size_t{set} * stride_], stride_, static_cast<std::uint8_t>(ways_ - 1)));
+    return lowest_bit(find_bytes(&ranks_[std::size_t{set} * stride_], stride_, ways_ - 1));
   }
 
  private:
   unsigned ways_, stride_;
-  std::vector<std::uint8_t> ranks_;  // 0 for the newest
+  std::vector<std::uint8_t> ranks_;
 };
 
 }  // namespace warpsim

@@ -1,6 +1,7 @@
 // What an SM asks of the memory system.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "models/core/launch.h"
@@ -11,13 +12,18 @@ inline constexpr unsigned kSectorBytes = 32;
 inline constexpr unsigned kSectorShift = 5;
 using SectorMask = std::uint8_t;
 
-constexpr unsigned count_sectors(unsigned sectors) {
-  constexpr std::uint64_t kBitsInNibble = 0x4332322132212110;
-  return static_cast<unsigned>((kBitsInNibble >> (sectors & 15) * 4 & 15) + (kBitsInNibble >> (sectors >> 4) * 4 & 15));
+// `sectors` is below 256.
+inline unsigned count_sectors(unsigned sectors) {
+  static constexpr auto kCounts = [] {
+    std::array<std::uint8_t, 256> counts{};
+    for (unsigned bits = 0; bits < counts.size(); ++bits) counts[bits] = static_cast<std::uint8_t>(count_bits(bits));
+    return counts;
+  }();
+  return kCounts[sectors];
 }
 
 // The part of a warp's access that falls in one L1 line.
-struct LineAccess {
+struct alignas(8) LineAccess {
   Address line = 0;  // of its first byte
   SectorMask sectors = 0;
   SectorMask partial = 0;           // sectors of which only some bytes are written
@@ -37,9 +43,12 @@ enum class Translation : std::uint8_t {
   recent,  // a hit on an entry whose page walk may not have ended
 };
 
+struct CacheLine;
+
 struct Request {
   LineAccess access;
   Launch* launch = nullptr;
+  CacheLine* fills = nullptr;  // in the SM
   Cycle sent = 0;
   // When the request leaves the SM's crossbar port; once served, when its data or acknowledgement can be used.
   Cycle reply = 0;

@@ -1,6 +1,7 @@
 #include "models/memory/tag_array.h"
 
-#include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace warpsim {
 
@@ -8,27 +9,20 @@ TagArray::TagArray(const Config& config, std::string_view policy, unsigned sets,
     : sets_(sets),
       ways_(ways),
       stride_(round_up(ways, kByteLanes)),
-      marks_(std::size_t{sets} * stride_),
+      all_ways_(~std::uint64_t{0} >> (kMaxWays - ways)),
+      directory_(divide_up(std::size_t{sets} * 2 * stride_, kHostLineBytes)),
       lines_(new CacheLine[std::size_t{sets} * ways]),
-      policy_(make_policy<ReplacementPolicy>(policy, {config, sets, ways})) {}
-
-CacheLine* TagArray::insert(unsigned set, Address line, Counters& counters, CacheLine& evicted) {
-  std::uint8_t* const marks = marks_of(set);
-  unsigned way = lowest_bit(find_bytes(marks, stride_, kEmpty));
-  const bool full = way >= ways_;
-  if (full) way = std::min(policy_->victim(set, counters), ways_ - 1);
-  CacheLine& place = lines_[std::size_t{set} * ways_ + way];
-  evicted = full ? place : CacheLine{};
-  place = CacheLine{.tag = line >> kSectorShift & CacheLine::kTagMask};
-  marks[way] = mark_of(line);
-  used_ = true;
-  policy_->on_fill(set, way, line);
-  return &place;
+      policy_(policy == "lru" ? nullptr : make_policy<ReplacementPolicy>(policy, {config, sets, ways})) {
+  std::iota(ranks_of(0), ranks_of(0) + stride_, 0);
+  for (unsigned set = 1; set < sets; ++set) std::copy_n(ranks_of(0), stride_, ranks_of(set));
 }
 
 void TagArray::clear() {
-  if (used_) std::ranges::fill(marks_, kEmpty);
-  used_ = false;
+  if (!std::exchange(used_, false)) return;
+  for (unsigned set = 0; set < sets(); ++set) {
+    for (unsigned first = 0; first < stride_; first += kByteLanes)
+      store_lanes(marks_of(set) + first, all_lanes(kEmpty));
+  }
 }
 
 }  // namespace warpsim

@@ -1,12 +1,15 @@
 // The tags of one sectored, set-associative cache.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "models/core/arithmetic.h"
-#include "models/core/byte_lanes.h"
+#include "models/core/host_cache.h"
+#include "models/memory/recency_order.h"
 #include "models/memory/replacement_policy.h"
 #include "models/memory/request.h"
 
@@ -43,48 +46,75 @@ class TagArray {
 
   // Null if the line is absent. `find` tells the replacement policy, `peek` does not.
   CacheLine* peek(unsigned set, Address line) {
-    CacheLine* const first = &lines_[std::size_t{set} * ways_];
-    for (auto ways = find_bytes(marks_of(set), stride_, mark_of(line)); ways != 0; ways &= ways - 1) {
-      if (first[lowest_bit(ways)].address() == line) return first + lowest_bit(ways);
-    }
-    return nullptr;
+    const unsigned way = way_of(set, line);
+    return way != kAbsent ? &line_at(set, way) : nullptr;
   }
   CacheLine* find(unsigned set, Address line) {
-    CacheLine* const found = peek(set, line);
-    if (found != nullptr) policy_->on_hit(set, way_of(set, found));
-    return found;
+    const unsigned way = way_of(set, line);
+    if (way == kAbsent) return nullptr;
+    policy_ != nullptr ? policy_->on_hit(set, way) : make_newest(ranks_of(set), stride_, way);
+    return &line_at(set, way);
   }
-  // Adds an absent line with no valid sector. `evicted` gets the line that it replaces, or one with no sectors.
-  CacheLine* insert(unsigned set, Address line, Counters& counters, CacheLine& evicted);
-  void erase(unsigned set, const CacheLine* line) { marks_of(set)[way_of(set, line)] = kEmpty; }
+  // Adds an absent line with no valid sector. `evicted` gets the line that it replaces, if there is one.
+  CacheLine* insert(unsigned set, Address line, Counters& counters, CacheLine* evicted = nullptr) {
+    const std::uint64_t empty = find_bytes(marks_of(set), stride_, kEmpty) & all_ways_;
+    const unsigned way = empty != 0           ? lowest_bit(empty)
+                         : policy_ != nullptr ? std::min(policy_->victim(set, counters), ways_ - 1)
+                                              : oldest(set);
+    CacheLine& place = line_at(set, way);
+    if (evicted != nullptr && empty == 0) *evicted = place;
+    place = CacheLine{.tag = line >> kSectorShift & CacheLine::kTagMask};
+    marks_of(set)[way] = mark_of(line);
+    used_ = true;
+    policy_ != nullptr ? policy_->on_fill(set, way, line) : make_newest(ranks_of(set), stride_, way);
+    return &place;
+  }
+  void erase(unsigned set, Address line) {
+    if (const unsigned way = way_of(set, line); way != kAbsent) marks_of(set)[way] = kEmpty;
+  }
   void clear();
-  // Into the host's cache.
-  void prefetch(unsigned set) {
-    constexpr unsigned kLinesPerHostLine = 64 / sizeof(CacheLine);
-    __builtin_prefetch(marks_of(set));
-    for (unsigned way = 0; way < ways_; way += kLinesPerHostLine)
-      __builtin_prefetch(&lines_[std::size_t{set} * ways_ + way]);
+
+  // Into the host's cache: what any look-up reads, and once that is there, what one for this line reads next.
+  void prefetch_set(unsigned set) { __builtin_prefetch(marks_of(set)); }
+  void prefetch_sets() { prefetch(directory_.data(), directory_.size() * kHostLineBytes); }
+  void prefetch_line(unsigned set, Address line) {
+    std::uint64_t ways = find_bytes(marks_of(set), stride_, mark_of(line));
+    if (ways == 0) ways = find_bytes(marks_of(set), stride_, kEmpty) & all_ways_;
+    __builtin_prefetch(&line_at(set, ways != 0 ? lowest_bit(ways) : oldest(set)));
   }
 
  private:
   static constexpr std::uint8_t kEmpty = 0;
+  static constexpr unsigned kAbsent = ~0U;
+  struct alignas(kHostLineBytes) HostLine {
+    std::array<std::uint8_t, kHostLineBytes> bytes;
+  };
 
-  // A byte of each tag is kept apart, so that a look-up reads one line of the host's cache and a flush is cheap.
   static std::uint8_t mark_of(Address line) {
-    const auto mark = static_cast<std::uint8_t>(line * 0x9e3779b97f4a7c15 >> 56);
-    return mark == kEmpty ? 1 : mark;
+    return std::max<std::uint8_t>(static_cast<std::uint8_t>(line * 0x9e3779b97f4a7c15 >> 56), kEmpty + 1);
   }
-  std::uint8_t* marks_of(unsigned set) { return &marks_[std::size_t{set} * stride_]; }
-  unsigned way_of(unsigned set, const CacheLine* line) const {
-    return static_cast<unsigned>(line - &lines_[std::size_t{set} * ways_]);
+  std::uint8_t* marks_of(unsigned set) {
+    return reinterpret_cast<std::uint8_t*>(directory_.data()) + std::size_t{set} * 2 * stride_;
+  }
+  std::uint8_t* ranks_of(unsigned set) { return marks_of(set) + stride_; }
+  unsigned oldest(unsigned set) { return lowest_bit(find_bytes(ranks_of(set), stride_, ways_ - 1)); }
+  // Way by way, so that lines that are filled together lie together.
+  CacheLine& line_at(unsigned set, unsigned way) { return lines_[way * sets_.value() + set]; }
+  unsigned way_of(unsigned set, Address line) {
+    for (auto ways = find_bytes(marks_of(set), stride_, mark_of(line)); ways != 0; ways &= ways - 1) {
+      if (line_at(set, lowest_bit(ways)).address() == line) return lowest_bit(ways);
+    }
+    return kAbsent;
   }
 
   Divisor sets_;
   unsigned ways_, stride_;
+  std::uint64_t all_ways_;
+  // For each set a byte of every tag and then the ways' ranks, so that a look-up reads one line of the host's cache.
+  std::vector<HostLine> directory_;
+  std::unique_ptr<CacheLine[]> lines_;         // NOLINT(modernize-avoid-c-arrays): left untouched until filled
+  std::unique_ptr<ReplacementPolicy> policy_;  // null for lru, which the ranks give
   bool used_ = false;
-  std::vector<std::uint8_t> marks_;
-  std::unique_ptr<CacheLine[]> lines_;  // NOLINT(modernize-avoid-c-arrays): left untouched until filled
-  std::unique_ptr<ReplacementPolicy> policy_;
 };
 
 }  // namespace warpsim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/core/config.h"
+#include "models/core/host_cache.h"
 #include "models/memory/request.h"
 
 namespace warpsim {
@@ -28,6 +29,8 @@ class TlbEntries {
     entries_[guess].used = ++uses_;
     return entries_[guess];
   }
+  // The first, which are the ones in use unless they run out.
+  void prefetch_entries() const { prefetch(entries_.data(), 2 * kHostLineBytes); }
 
  private:
   std::uint16_t search(Address page, bool& hit);
@@ -49,6 +52,7 @@ class SmTlb {
     entry.ready = now + longest_walk_;
     return Translation::miss;
   }
+  void prefetch_entries() const { entries_.prefetch_entries(); }
 
  private:
   TlbEntries entries_;

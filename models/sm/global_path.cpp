@@ -1,5 +1,7 @@
 #include "models/sm/global_path.h"
 
+#include <utility>
+
 #include "models/memory/parameters.h"
 
 namespace warpsim {
@@ -32,125 +34,135 @@ RequestKind request_for(GlobalPath::Action action) {
 }  // namespace
 
 GlobalPath::GlobalPath(const Config& config, unsigned sm, Port& data_port)
-    : port_(config, sm),
-      cache_(config, port_),
-      data_port_(data_port),
+    : data_port_(data_port),
       hit_latency_(config[kL1Latency]),
-      wavefront_cycles_(config[kWavefrontCycles]) {}
-
-void GlobalPath::push(const Entry& entry, std::span<const LineAccess> lines, Cycle now) {
-  if (head_ == entries_.size()) next_cycle_ = std::max(now, tags_free_);
-  entries_.push_back(entry);
-  for (const LineAccess& line : lines) lines_.push_back(line);
-  ++queued_[entry.sub_core];
-}
+      wavefront_cycles_(config[kWavefrontCycles]),
+      port_(config, sm),
+      cache_(config, port_) {}
 
 void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest) {
-  needs_.push_back(request);
-  waiters_.push_back({ticket, earliest, static_cast<std::uint32_t>(needs_.size()), 0});
+  needs_.insert(needs_.begin() + static_cast<std::ptrdiff_t>(waited_needs_++), request);
+  waiters_.push_back({ticket, earliest, static_cast<std::uint32_t>(waited_needs_)});
 }
 
-int GlobalPath::advance(Cycle now, unsigned thread) {
+GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   Entry& entry = entries_[head_];
   Counters& counters = entry.launch->stats[thread].counters;
   if (!head_started_) {
-    head_started_ = true;
-    counters[kWavefronts] += entry.work.wavefronts * wavefront_cycles_;
-    tags_free_ = data_port_.reserve(now, entry.work.wavefronts * wavefront_cycles_ * kTicksPerCycle);
+    const Cycle cycles = entry.work.wavefronts * wavefront_cycles_;
+    counters[kWavefronts] += cycles;
+    tags_free_ = data_port_.reserve(now, cycles * kTicksPerCycle);
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
-    const Cycle through = hit_latency_ + read_out_cycles(entry);
-    entry.done = std::max(entry.done, leaves_at_once ? now : tags_free_ + through);
+    entry.done = std::max(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
+    lookups_ += entry.work.lines;
   }
-  for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
-    if (serve_line(entry, lines_[head_line_], now, counters)) continue;
-    next_cycle_ = port_.room_at(entry.work.action == Action::load ? RequestKind::read : request_for(entry.work.action));
-    return -1;
-  }
-  if (entry.work.action == Action::fence) cache_.invalidate();
-  entry.done = std::max(entry.done, now);
-  retire(entry);
+  head_started_ =
+      !(entry.work.action == Action::load ? load_lines(entry, now, counters) : send_lines(entry, now, counters));
+  if (head_started_) return {};
 
-  const unsigned sub_core = entry.sub_core;
-  --queued_[sub_core];
-  head_started_ = false;
+  --queued_[entry.sub_core];
   tags_free_ = std::max(tags_free_, now + 1);
-  next_cycle_ = tags_free_;
-  if (++head_ == entries_.size()) {
-    entries_.clear();
-    lines_.clear();
-    head_ = head_line_ = 0;
-    next_cycle_ = kNever;
+  next_cycle_ = ++head_ == entries_.size() ? kNever : tags_free_;
+  const Cycle done = std::max(entry.done, now);
+  if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) {
+    return {&entry, done + entry.work.extra_latency};
   }
-  return static_cast<int>(sub_core);
+  waited_needs_ = needs_.size();
+  Waiter& waiter = waiters_.emplace_back();
+  waiter.ticket = entry.ticket;
+  waiter.done = done;
+  waiter.needs_end = static_cast<std::uint32_t>(waited_needs_);
+  waiter.extra_latency = entry.work.extra_latency;
+  waiter.read_out = read_out_cycles(entry);
+  return {&entry};
 }
 
-bool GlobalPath::serve_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters) {
-  if (entry.work.action == Action::load) return load_line(entry, access, now, counters);
-  const RequestKind kind = request_for(entry.work.action);
-  if (port_.room_at(kind) > now) return false;
-  const std::uint32_t request = port_.send(kind, access, now, *entry.launch, counters);
-  if (entry.ticket.kind != Ticket::Kind::drain) head_needs_.push_back(request);
-  if (entry.work.action == Action::store) {
-    cache_.store(access, entry.work.local, counters);
-  } else if (entry.work.action != Action::load_from_l2) {
-    cache_.drop(access.line);
-  } else if (entry.work.counted) {
-    counters[kGlobalMisses] += count_sectors(access.sectors);
+// This and `send_lines` return whether they got through all of the entry's lines.
+[[gnu::always_inline]] inline bool GlobalPath::load_lines(Entry& entry, Cycle now, Counters& counters) {
+  unsigned sectors = 0;
+  unsigned misses = 0;
+  Cycle ready = 0;
+  for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
+    const LineAccess& access = lines_[head_line_];
+    const L1Cache::Outcome outcome = cache_.load(access, now, *entry.launch, counters);
+    if (outcome.ready == kNever) {
+      next_cycle_ = port_.room_at(RequestKind::read);
+      break;
+    }
+    sectors += count_sectors(access.sectors);
+    misses += count_sectors(outcome.asked);
+    if (outcome.ready >= kUnanswered) {
+      needs_.push_back(static_cast<std::uint32_t>(outcome.ready - kUnanswered));
+    } else {
+      ready = std::max(ready, outcome.ready);
+    }
+    if (cache_.prefetches()) [[unlikely]]
+      cache_.prefetch_after({access.line, entry.pc, entry.ticket.warp, outcome.asked == 0}, now, *entry.launch,
+                            counters);
   }
-  return true;
-}
-
-bool GlobalPath::load_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters) {
-  const auto outcome = cache_.load(access, now, *entry.launch, counters);
-  if (!outcome) return false;
-  const unsigned misses = count_sectors(access.sectors) - outcome->hits;
-  counters[entry.work.local ? kLocalHits : kGlobalHits] += outcome->hits;
+  entry.done = std::max(entry.done, ready + read_out_cycles(entry));
+  counters[entry.work.local ? kLocalHits : kGlobalHits] += sectors - misses;
   counters[entry.work.local ? kLocalMisses : kGlobalMisses] += misses;
-  if (outcome->ready >= kUnanswered) {
-    head_needs_.push_back(static_cast<std::uint32_t>(outcome->ready - kUnanswered));
-  } else {
-    entry.done = std::max(entry.done, outcome->ready + read_out_cycles(entry));
+  return entry.work.lines == 0;
+}
+
+bool GlobalPath::send_lines(Entry& entry, Cycle now, Counters& counters) {
+  const Action action = entry.work.action;
+  const RequestKind kind = request_for(action);
+  for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
+    const LineAccess& access = lines_[head_line_];
+    if (action != Action::store || !port_.merge_write(access, now, counters)) {
+      next_cycle_ = port_.room_at(kind);
+      if (next_cycle_ > now) return false;
+      const std::uint32_t request = port_.send(kind, access, now, *entry.launch, counters);
+      if (entry.ticket.kind != Ticket::Kind::drain) needs_.push_back(request);
+    }
+    if (action == Action::store) {
+      cache_.store(access, entry.work.local, counters);
+    } else if (action != Action::load_from_l2) {
+      cache_.drop(access.line);
+    } else if (entry.work.counted) {
+      counters[kGlobalMisses] += count_sectors(access.sectors);
+    }
   }
-  if (cache_.prefetches()) {
-    cache_.prefetch_after({access.line, entry.pc, entry.ticket.warp, misses == 0}, now, *entry.launch, counters);
-  }
+  if (action == Action::fence) cache_.invalidate();
   return true;
 }
 
-void GlobalPath::retire(const Entry& entry) {
-  if (head_needs_.empty() && entry.work.action != Action::fence) {
-    completions_.push_back({entry.ticket, entry.done + entry.work.extra_latency});
-    return;
-  }
-  needs_.insert(needs_.end(), head_needs_.begin(), head_needs_.end());
-  head_needs_.clear();
-  waiters_.push_back({entry.ticket, entry.done, static_cast<std::uint32_t>(needs_.size()), entry.work.extra_latency,
-                      read_out_cycles(entry)});
+void GlobalPath::prefetch_state() {
+  constexpr unsigned kLookupsWorthAllSets = 12;
+  port_.prefetch_state();
+  prefetch(waiters_.data(), waiters_.size() * sizeof(Waiter));
+  prefetch(needs_.data(), needs_.size() * sizeof(std::uint32_t));
+  prefetch(entries_.data(), (entries_.size() - head_ + 2) * sizeof(Entry));
+  prefetch(lines_.data(), (lines_.size() - head_line_ + 4) * sizeof(LineAccess));
+  if (std::exchange(lookups_, 0) >= kLookupsWorthAllSets) cache_.prefetch_sets();
 }
 
-void GlobalPath::take_replies(Cycle now) {
+std::span<const Waiter> GlobalPath::take_replies(Cycle now) {
   port_.take_replies();
   std::size_t need = 0;
-  for (const Waiter& waiter : waiters_) {
+  for (Waiter& waiter : waiters_) {
     Cycle done = waiter.ticket.kind == Ticket::Kind::fence ? std::max(waiter.done, port_.writes_done()) : waiter.done;
-    for (; need < waiter.needs_end; ++need) {
-      done = std::max(done, port_.reply_to(needs_[need]) + waiter.read_out);
-    }
-    completions_.push_back({waiter.ticket, done + waiter.extra_latency});
+    for (; need < waiter.needs_end; ++need) done = std::max(done, port_.reply_to(needs_[need]) + waiter.read_out);
+    waiter.done = done + waiter.extra_latency;
   }
-  waiters_.clear();
-  needs_.clear();
   if (head_ < entries_.size()) {
-    for (const std::uint32_t request : head_needs_) {
-      entries_[head_].done = std::max(entries_[head_].done, port_.reply_to(request));
-    }
-    head_needs_.clear();
+    for (; need < needs_.size(); ++need)
+      entries_[head_].done = std::max(entries_[head_].done, port_.reply_to(needs_[need]));
     if (next_cycle_ == kNever) next_cycle_ = now;
-    entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(head_));
-    lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(head_line_));
-    head_ = head_line_ = 0;
   }
+  needs_.clear();
+  waited_needs_ = 0;
   port_.forget();
+  return waiters_;
+}
+
+void GlobalPath::compact() {
+  if (head_ == entries_.size()) return;
+  entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(head_));
+  lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(head_line_));
+  head_ = head_line_ = 0;
 }
 
 }  // namespace warpsim

@@ -21,9 +21,12 @@ struct Ticket {
   std::uint64_t key = 0;  // a group's number, or a signal's key
 };
 
-struct Completion {
+// An operation that has left the queue, and whose end depends on replies.
+struct Waiter {
   Ticket ticket;
-  Cycle cycle;
+  Cycle done;
+  std::uint32_t needs_end;  // its requests follow the previous waiter's, up to here
+  std::uint32_t extra_latency = 0, read_out = 0;
 };
 
 class GlobalPath {
@@ -32,57 +35,73 @@ class GlobalPath {
   struct Entry {
     PathWork work;  // its `lines` counts those yet to be served
     Ticket ticket;
-    Launch* launch = nullptr;
-    Cycle done = 0;
-    std::uint32_t pc = 0;
-    std::uint8_t sub_core = 0;
+    Launch* launch;
+    Cycle done;
+    std::uint32_t pc;
+    std::uint32_t sub_core;
+  };
+  struct Outcome {
+    const Entry* left = nullptr;  // the entry that left the queue, if one did; it holds until the next `push`
+    Cycle done = kNever;          // kNever if it waits for replies
   };
 
   GlobalPath(const Config& config, unsigned sm, Port& data_port);
 
-  void push(const Entry& entry, std::span<const LineAccess> lines, Cycle now);
+  // The caller fills in the rest of the entry.
+  Entry& push(const PathWork& work, std::span<const LineAccess> lines, unsigned sub_core, Cycle now) {
+    if (head_ == entries_.size()) {
+      entries_.clear();
+      lines_.clear();
+      head_ = head_line_ = 0;
+      next_cycle_ = std::max(now, tags_free_);
+    }
+    for (const LineAccess& line : lines) lines_.push_back(line);
+    ++queued_[sub_core];
+    Entry& entry = entries_.emplace_back();
+    entry.work = work;
+    entry.sub_core = sub_core;
+    return entry;
+  }
   [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
   // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
   void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);
 
   // When `advance` has something to do; kNever if the queue is empty or waits for the window's replies.
   [[nodiscard]] Cycle next_cycle() const { return next_cycle_; }
-  // Serves the oldest entry as far as the miss queues let it. Returns its sub-core if it left the queue, or -1.
-  int advance(Cycle now, unsigned thread);
-  [[nodiscard]] bool expects_replies() const { return port_.has_requests() || !waiters_.empty(); }
-  void take_replies(Cycle now);
+  // Serves the oldest entry as far as the miss queues let it.
+  Outcome advance(Cycle now, unsigned thread);
 
-  // Filled by `advance` and `take_replies`; the caller empties it.
-  std::vector<Completion>& completions() { return completions_; }
+  [[nodiscard]] bool expects_replies() const { return port_.has_requests() || !waiters_.empty(); }
+  [[nodiscard]] std::span<const Waiter> waiters() const { return waiters_; }
+  // Once after each window that left it expecting replies. Returns the waiters, now with their ends.
+  std::span<const Waiter> take_replies(Cycle now);
+  void forget_waiters() { waiters_.clear(); }
+  // At a window's end: drops the entries that have left a queue which never empties.
+  void compact();
+  // Into the host's cache, at a window's start.
+  void prefetch_state();
+
   CrossbarPort& port() { return port_; }
   L1Cache& cache() { return cache_; }
 
  private:
-  struct Waiter {
-    Ticket ticket;
-    Cycle done;
-    std::uint32_t needs_end;  // its requests run in needs_ from the previous waiter's end to here
-    std::uint32_t extra_latency;
-    std::uint32_t read_out = 0;
-  };
+  bool load_lines(Entry& entry, Cycle now, Counters& counters);
+  bool send_lines(Entry& entry, Cycle now, Counters& counters);
 
-  bool serve_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters);
-  bool load_line(Entry& entry, const LineAccess& access, Cycle now, Counters& counters);
-  void retire(const Entry& entry);
-
-  CrossbarPort port_;
-  L1Cache cache_;
+  Cycle next_cycle_ = kNever, tags_free_ = 0;
   Port& data_port_;
   Cycle hit_latency_, wavefront_cycles_;
   std::vector<Entry> entries_;
   std::vector<LineAccess> lines_;
   std::size_t head_ = 0, head_line_ = 0;
   bool head_started_ = false;
-  std::array<unsigned, kMaxSubCores> queued_{};
-  Cycle next_cycle_ = kNever, tags_free_ = 0;
-  std::vector<std::uint32_t> head_needs_, needs_;  // numbers of unanswered requests
+  unsigned lookups_ = 0;  // in this window
+  std::array<std::uint16_t, kMaxSubCores> queued_{};
+  std::vector<std::uint32_t> needs_;  // numbers of unanswered requests: the waiters', and then the oldest entry's
+  std::size_t waited_needs_ = 0;
   std::vector<Waiter> waiters_;
-  std::vector<Completion> completions_;
+  CrossbarPort port_;
+  L1Cache cache_;
 };
 
 }  // namespace warpsim

@@ -1,7 +1,6 @@
 #include "models/sm/load_store_unit.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "models/sm/cycles_param.h"
 
@@ -69,14 +68,6 @@ Cycle LoadStoreUnit::issue(const Instruction& instruction, TapeReader& tape) {
     }
   }
   return done;
-}
-
-void LoadStoreUnit::enqueue(const Instruction& instruction, TapeReader& tape, Cycle done) {
-  const auto& work = tape.read<PathWork>();
-  GlobalPath::Entry entry{work, instruction.ticket, instruction.stats.launch,
-                          done, instruction.pc,     instruction.sub_core};
-  if (work.action == PathWork::Action::fence) entry.done = instruction.now + std::exchange(entry.work.extra_latency, 0);
-  path_.push(entry, tape.read_all<LineAccess>(work.lines), instruction.now);
 }
 
 Cycle LoadStoreUnit::cross_link(const Instruction& instruction, const LinkWork& work) {

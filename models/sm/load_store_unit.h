@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "models/core/host_cache.h"
@@ -28,8 +29,7 @@ class LoadStoreUnit {
 
   LoadStoreUnit(const Config& config, unsigned sm);
 
-  // Takes the instruction's work from the tape. Returns when it is done, or kNever if a Completion of its ticket will
-  // tell.
+  // Takes the instruction's work from the tape. Returns when it is done, or kNever if the global path will tell.
   Cycle issue(const Instruction& instruction, TapeReader& tape);
   // The same for the commonest work.
   Cycle use_banks(const BankWork& work, unsigned sub_core, Cycle now, Counters& counters) {
@@ -38,11 +38,25 @@ class LoadStoreUnit {
     queue_until(sub_core, start);
     return start + work.latency;
   }
+  // And for work on the global path, which ends no sooner than `earliest`.
+  void enqueue(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
+    const auto& work = tape.read<PathWork>();
+    GlobalPath::Entry& entry =
+        path_.push(work, tape.read_all<LineAccess>(work.lines), instruction.sub_core, instruction.now);
+    entry.ticket = instruction.ticket;
+    entry.launch = instruction.stats.launch;
+    entry.pc = instruction.pc;
+    entry.done = work.action == PathWork::Action::fence ? instruction.now + std::exchange(entry.work.extra_latency, 0)
+                                                        : earliest;
+  }
   // When the sub-core's queue for shared memory next has room.
   [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const {
     return shared_starts_[sub_core * shared_depth_ + shared_next_[sub_core]];
   }
   [[nodiscard]] bool global_queue_full(unsigned sub_core) const { return path_.queued_by(sub_core) >= global_depth_; }
+  [[nodiscard]] bool global_queue_has_one_place(unsigned sub_core) const {
+    return path_.queued_by(sub_core) + 1 == global_depth_;
+  }
   // Operands that the tensor cores read from shared memory. Returns when the last has been read.
   Cycle read_for_tensor(std::uint32_t bytes, Cycle now, Counters& counters);
 
@@ -51,7 +65,6 @@ class LoadStoreUnit {
   void prefetch_queues() const { prefetch(shared_starts_.data(), shared_starts_.size() * sizeof(Cycle)); }
 
  private:
-  void enqueue(const Instruction& instruction, TapeReader& tape, Cycle done);
   Cycle cross_link(const Instruction& instruction, const LinkWork& work);
   Cycle read_constants(const Instruction& instruction, TapeReader& tape);
   // An instruction holds a place in its sub-core's queue until its port starts on it.

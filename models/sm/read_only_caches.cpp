@@ -72,8 +72,7 @@ Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, 
   const Cycle arrives = parameter ? 0 : second_level(launch, address, now, counters);
   if (arrives >= kUnanswered) return arrives;
   const Cycle ready = std::max(arrives, now + constant_latency_);
-  CacheLine evicted;
-  constants_.insert(set, line, counters, evicted)->set_ready(ready);
+  constants_.insert(set, line, counters)->set_ready(ready);
   return ready;
 }
 
@@ -82,8 +81,7 @@ Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, C
   const unsigned set = second_.set_of(line / kSecondLineBytes);
   if (const CacheLine* found = second_.find(set, line)) return found->ready;
   ++counters[kSecondMisses];
-  CacheLine evicted;
-  CacheLine* const filled = second_.insert(set, line, counters, evicted);
+  CacheLine* const filled = second_.insert(set, line, counters);
   const auto sectors = static_cast<SectorMask>((1U << request_bytes_ / kSectorBytes) - 1);
   for (Address part = line; part < line + kSecondLineBytes; part += request_bytes_) {
     port_.send(RequestKind::fetch, {part, sectors}, now, launch, counters, filled);

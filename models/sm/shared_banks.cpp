@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "models/core/arithmetic.h"
-
 namespace warpsim {
 namespace {
 
@@ -52,23 +50,14 @@ unsigned deepest_column(const Elements& elements, LaneMask lanes, unsigned colum
 
 SharedBanks::SharedBanks(const Config& config) : banks_(config[kBanks]) {}
 
-BankCost SharedBanks::remembered(Record record, BankUse use) {
-  record.base %= kWordBytes;  // moving every lane by whole elements changes no conflict
-  const std::uint64_t strides =
-      static_cast<std::uint64_t>(record.stride) << 20 ^ static_cast<unsigned>(record.row_stride);
-  Pattern& pattern =
-      patterns_[scramble((strides << 12 ^ record.mask) * 64 + record.bytes + static_cast<unsigned>(use)) %
-                patterns_.size()];
-  if (pattern.record != record || pattern.use != use) pattern = {record, use, count(record, nullptr, use)};
-  return pattern.cost;
-}
-
 BankCost SharedBanks::count(const Record& record, const Address* lists, BankUse use) const {
   const unsigned words = std::max<unsigned>(record.bytes / kWordBytes, 1);
   const unsigned shift = lowest_bit(words * kWordBytes);
+  constexpr Address kMiddle = Address{1} << 30;  // leaves room for negative strides
+  const Address origin = record.shape == Shape::strided ? record.base - record.base % kWordBytes - kMiddle : 0;
   Elements elements;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    elements[lane] = static_cast<std::uint32_t>(record.address(lane, lists) >> shift);
+    elements[lane] = static_cast<std::uint32_t>((record.address(lane, lists) - origin) >> shift);
   }
   // Wide accesses are served half or a quarter of a warp at a time.
   unsigned group = kWarpSize / words;

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "models/core/config.h"
-#include "traces/stream/record.h"
+#include "models/memory/pattern_key.h"
 
 namespace warpsim {
 
@@ -25,28 +25,26 @@ class SharedBanks {
   explicit SharedBanks(const Config& config);
 
   BankCost cost(const Record& record, const Address* lists, BankUse use) {
-    // One word each, in a row or all the same: most accesses, and free of conflicts.
-    if (record.shape == Shape::strided && record.row_bits == 5 && record.bytes == kWordBytes &&
-        (record.stride == kWordBytes ? banks_ >= kWarpSize : record.stride == 0 && use != BankUse::atomic)) {
-      return {1, 0};
-    }
-    return record.shape == Shape::strided ? remembered(record, use) : count(record, lists, use);
+    if (record.shape != Shape::strided) return count(record, lists, use);
+    // Moving every lane by whole elements changes no conflict.
+    const PatternKey key = key_of(record, record.base % kWordBytes + Address{kWordBytes} * static_cast<unsigned>(use));
+    Pattern& pattern = patterns_[key.hash() % patterns_.size()];
+    if (pattern.key != key) pattern = {key, count(record, nullptr, use)};
+    return pattern.cost;
   }
 
  private:
-  static constexpr int kWordBytes = 4;
+  static constexpr unsigned kWordBytes = 4;
 
   struct Pattern {
-    Record record;
-    BankUse use = BankUse::load;
+    PatternKey key;
     BankCost cost;
   };
 
-  BankCost remembered(Record record, BankUse use);
   [[nodiscard]] BankCost count(const Record& record, const Address* lists, BankUse use) const;
 
   unsigned banks_;
-  std::array<Pattern, 32> patterns_{};  // by a hash of the record
+  std::array<Pattern, 256> patterns_{};  // by a hash of the record
 };
 
 }  // namespace warpsim

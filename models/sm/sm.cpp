@@ -14,6 +14,8 @@ const auto kClusterLatency = cycles_param("cluster.barrier_cycles", 64, 1, "From
 const auto kWarpStart = cycles_param("launch.warp_start_cycles", 2, 0, "Between the starts of two warps of a block.");
 // clang-format on
 
+constexpr unsigned kUsualSubCores = 4;
+
 }  // namespace
 
 Sm::Sm(const Config& config, unsigned number)
@@ -26,8 +28,9 @@ Sm::Sm(const Config& config, unsigned number)
       warp_start_cycles_(config[kWarpStart]),
       cycles_per_ns_(config[kSmClock] / 1000),
       warp_slots_(round_up(config[kMaxWarps], sub_core_count_)) {
-  sub_cores_.reserve(sub_core_count_);
-  for (unsigned sub_core = 0; sub_core < sub_core_count_; ++sub_core) sub_cores_.emplace_back(config, sub_core);
+  const unsigned count = std::max(sub_core_count_, kUsualSubCores);
+  sub_cores_.reserve(count);
+  for (unsigned sub_core = 0; sub_core < count; ++sub_core) sub_cores_.emplace_back(config, sub_core);
 }
 
 void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
@@ -37,8 +40,9 @@ void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
   const GlobalPath& path = lsu_.path();
   const std::span sub_cores(sub_cores_);
   for (progressed_ = !finished_.empty();; progressed_ = true) {
-    unsigned turn = sub_cores[0].turn();
-    for (const SubCore& sub_core : sub_cores.subspan(1)) turn = std::min(turn, sub_core.turn());
+    unsigned turn = std::min(std::min(sub_cores[0].turn(), sub_cores[1].turn()),
+                             std::min(sub_cores[2].turn(), sub_cores[3].turn()));
+    for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = std::min(turn, sub_core.turn());
     const Cycle cycle = start + turn / kMaxSubCores;
     now_ = std::min(cycle, path.next_cycle());
     if (now_ >= end) break;
@@ -55,38 +59,33 @@ void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
 
 void Sm::prefetch_state() const {
   prefetch(this, sizeof(*this));
-  prefetch(sub_cores_.data(), sub_cores_.size() * sizeof(SubCore));
+  for (const SubCore& sub_core : sub_cores_) sub_core.prefetch_state();
 }
 
 void Sm::begin_window(Cycle start, Cycle end) {
   now_ = start;
+  GlobalPath& path = lsu_.path();
+  path.prefetch_state();
   lsu_.prefetch_queues();
   std::array<const Warp*, std::size_t{kMaxSubCores} * kMaxWarpsPerSubCore> due;  // NOLINT(*-member-init): filled here
   std::size_t count = 0;
   for (unsigned number = 0; number < sub_core_count_; ++number) {
-    sub_cores_[number].prefetch_scheduler();
     for_each_bit(sub_cores_[number].begin_window(start, end), [&](unsigned slot) {
       due[count] = &warp_at(number, slot);
       prefetch(due[count++], kHotWarpBytes);
     });
   }
-  GlobalPath& path = lsu_.path();
-  if (path.expects_replies()) {
-    path.take_replies(start);
-    for (const Completion& completion : path.completions()) prefetch(&warps_[completion.ticket.warp], kHotWarpBytes);
-  }
+  for (const Waiter& waiter : path.waiters()) prefetch(&warps_[waiter.ticket.warp], kHotWarpBytes);
   for (const Warp* warp : std::span(due).first(count)) warp->prefetch_tape();
-  for (const Completion& completion : path.completions()) {
-    if (completion.cycle < end) warps_[completion.ticket.warp].prefetch_tape();
-  }
-  deliver_completions();
+  if (path.expects_replies()) take_replies(end);
   for (BlockStart& arrival : arrivals_) start_block(arrival);
   arrivals_.clear();
   wake_polling();
 }
 
 void Sm::end_window(Cycle end) {
-  const GlobalPath& path = lsu_.path();
+  GlobalPath& path = lsu_.path();
+  path.compact();
   next_event_ = path.expects_replies() ? end : path.next_cycle();
   for (unsigned number = 0; number < sub_core_count_; ++number) {
     const SubCore& sub_core = sub_cores_[number];
@@ -107,7 +106,7 @@ void Sm::end_window(Cycle end) {
 [[gnu::always_inline]] inline void Sm::issue(Warp& warp, SubCore& sub_core) {
   const PlannedOp& op = *warp.op;
   const Cycle now = now_;
-  const VisitEntry visit = warp.visits[op.visit];
+  const VisitEntry& visit = warp.visits[op.visit];
   SiteStats& site = warp.stats->sites[op.site];
   if (observer_ == nullptr) [[likely]] {
     const Cycle ready = std::max(cycle_of(warp.ready), warp.accounted);
@@ -135,6 +134,8 @@ void Sm::end_window(Cycle end) {
     warp.drained = std::max(warp.drained, done);
     sub_core.issue(warp.slot, op.pipe, now, std::max(now + op.interval, lsu_.shared_room_at(warp.sub_core)));
     __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+  } else if (op.transfers && warp.tape.peek<Route>() == Route::path) {
+    issue_global(warp, op, sub_core);
   } else {
     issue_special(warp, op, sub_core);
     if (warp.hold != Hold::none && !end_hold(warp)) return;

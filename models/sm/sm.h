@@ -82,7 +82,7 @@ class alignas(64) Sm {
   static ObservedWarp observed(const Warp& warp);
 
   // sm_progress.cpp: the way from one op to the next.
-  void proceed(Warp& warp, SubCore& sub_core) {
+  [[gnu::always_inline]] void proceed(Warp& warp, SubCore& sub_core) {
     if ((warp.op->flags & warp.heeded) != 0) return proceed_carefully(warp);
     schedule(warp, sub_core, operands_ready(warp), warp.accounted);
   }
@@ -90,11 +90,10 @@ class alignas(64) Sm {
     const PlannedOp& op = *warp.op;
     return std::max(std::max(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(warp.last_issue) + op.delay);
   }
-  static void schedule(Warp& warp, SubCore& sub_core, Stamp ready, Cycle earliest) {
+  [[gnu::always_inline]] static void schedule(Warp& warp, SubCore& sub_core, Stamp ready, Cycle earliest) {
     warp.ready = ready;
     warp.parked = static_cast<Parked>(ready >= stamp(kNever));
-    sub_core.ready_at(warp.slot, *warp.op, std::max(cycle_of(ready), earliest),
-                      reason_of(ready) == Stall::long_scoreboard);
+    sub_core.ready_at(warp.slot, *warp.op, std::max(cycle_of(ready), earliest), reason_of(ready));
   }
   void proceed_carefully(Warp& warp);
   bool await_operands(Warp& warp);
@@ -108,9 +107,11 @@ class alignas(64) Sm {
   void wake_polling();
 
   // sm_memory.cpp
+  void issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void advance_global_path();
-  void deliver_completions();
+  void take_replies(Cycle end);
+  void deliver(const Ticket& ticket, Cycle done);
   void complete(Warp& warp, const Ticket& ticket, Stamp done);
 
   // sm_waits.cpp
@@ -140,8 +141,8 @@ class alignas(64) Sm {
   unsigned sub_core_count_, ended_streams_ = 0;
   unsigned number_, thread_ = 0;
   bool signalled_ = false, progressed_ = false;
-  std::vector<SubCore> sub_cores_;
-  std::vector<Warp> warps_;  // made with the first block
+  std::vector<SubCore> sub_cores_;  // at least four; those beyond the count get no warps
+  std::vector<Warp> warps_;         // made with the first block
   LoadStoreUnit lsu_;
   Port barrier_port_;
   std::uint32_t barrier_latency_, mbarrier_latency_, cluster_barrier_latency_, warp_start_cycles_;

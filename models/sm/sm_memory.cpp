@@ -37,6 +37,18 @@ Ticket ticket_for(Warp& warp, unsigned number, const PlannedOp& op) {
 
 }  // namespace
 
+// A load or store on the global path: `issue_memory`, without what these never need.
+void Sm::issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+  const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result,
+                      static_cast<std::uint16_t>(number_of(warp))};
+  lsu_.enqueue({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape, 0);
+  __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+  sub_core.issue(warp.slot, op.pipe, now_, lsu_.global_queue_full(warp.sub_core) ? kNever : now_ + op.interval);
+  warp.results[op.result] = stamp(op.result != 0 ? kNever : 0, Stall::long_scoreboard);
+  ++warp.in_flight;
+  if (lsu_.path().next_cycle() == now_) advance_global_path();
+}
+
 void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   const Ticket ticket = ticket_for(warp, number_of(warp), op);
   if (op.kind == OpClass::fence) hold(warp, Hold::time, Stall::fence);
@@ -55,22 +67,34 @@ void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
 }
 
 void Sm::advance_global_path() {
-  const int left = lsu_.path().advance(now_, thread_);
-  if (left < 0) return;
-  const auto number = static_cast<unsigned>(left);
-  if (!lsu_.global_queue_full(number)) sub_cores_[number].reopen(Pipe::global, now_ + 1);
-  deliver_completions();
+  const auto [left, done] = lsu_.path().advance(now_, thread_);
+  if (left == nullptr) return;
+  if (lsu_.global_queue_has_one_place(left->sub_core)) sub_cores_[left->sub_core].reopen(Pipe::global, now_ + 1);
+  if (done != kNever) deliver(left->ticket, done);
 }
 
-void Sm::deliver_completions() {
-  std::vector<Completion>& completions = lsu_.path().completions();
-  for (const auto& [ticket, cycle] : completions) {
-    Warp& warp = warps_[ticket.warp];
-    --warp.in_flight;
-    complete(warp, ticket, stamp(cycle, Stall::long_scoreboard));
-    if (warp.parked != Parked::no) resume(warp);
+void Sm::take_replies(Cycle end) {
+  const std::span<const Waiter> waiters = lsu_.path().take_replies(now_);
+  for (const Waiter& waiter : waiters) {
+    if (waiter.done < end) warps_[waiter.ticket.warp].prefetch_tape();
   }
-  completions.clear();
+  for (const Waiter& waiter : waiters) deliver(waiter.ticket, waiter.done);
+  lsu_.path().forget_waiters();
+}
+
+void Sm::deliver(const Ticket& ticket, Cycle done) {
+  Warp& warp = warps_[ticket.warp];
+  --warp.in_flight;
+  if (ticket.kind == Ticket::Kind::registers && ticket.result != 0) [[likely]] {
+    warp.drained = std::max(warp.drained, done);
+    warp.results[ticket.result] = stamp(done, Stall::long_scoreboard);
+  } else {
+    complete(warp, ticket, stamp(done, Stall::long_scoreboard));
+  }
+  if (warp.parked == Parked::no) return;
+  if (warp.parked != Parked::operands || (warp.op->flags & (PlannedOp::kMoreWaits | PlannedOp::kAwait)) != 0)
+    return resume(warp);
+  schedule(warp, sub_cores_[warp.sub_core], operands_ready(warp), std::max(warp.accounted, now_));
 }
 
 void Sm::complete(Warp& warp, const Ticket& ticket, Stamp done) {

@@ -79,7 +79,7 @@ bool Sm::refill(Warp& warp) {
       warp.stream, {.source = *block.stream,
                     .warp = warp.index,
                     .now = std::max(warp.accounted, warp.last_issue + cycle_of(warp.op->delay)),
-                    .context = {warp.stream.tape, *warp.stats, launch.space, stack, block.rank},
+                    .context = {*warp.stats, launch.space, stack, block.rank},
                     .code = residents_.size() == 1 && code.fits_code(launch.code_bytes) ? &code : nullptr,
                     .code_cycle = now_});
   if (outcome == Fetch::blocked) {

@@ -113,6 +113,7 @@ void Sm::release_if_complete(Block& block, unsigned number, Cycle cycle) {
   block.barriers_in_use &= ~(1U << number);
   for_each_bit(complete.waiting, [&](unsigned index) {
     Warp& waiter = warps_[block.warps[index]];
+    waiter.prefetch_tape();
     waiter.ready = stamp(std::max(complete.latest + barrier_latency_, now_ + 2), Stall::barrier);
     if (waiter.parked != Parked::no) resume(waiter);
   });

@@ -18,9 +18,10 @@ SubCore::SubCore(const Config& config, unsigned number)
     : number_(number),
       slots_(divide_up(config[kMaxWarps], config[kSubCores])),
       scheduler_(make_policy<WarpScheduler>(config[kScheduler], {config})),
+      greedy_(dynamic_cast<GreedyThenOldest*>(scheduler_.get())),
       tensor_(config) {
   ready_.fill(kAbsent);
-  ready_cycle_.fill(kNever);
+  table_.ready_at.fill(kNever);
 }
 
 unsigned SubCore::add_warp() {
@@ -33,7 +34,7 @@ unsigned SubCore::add_warp() {
 
 void SubCore::remove_warp(unsigned slot) {
   table_.remove(slot);
-  ready_cycle_[slot] = kNever;
+  table_.ready_at[slot] = kNever;
   --warp_count_;
 }
 
@@ -42,16 +43,23 @@ WarpSet SubCore::begin_window(Cycle start, Cycle end) {
   length_ = end - start;
   earliest_ = 0;
   next_ = kAbsent;
+  __builtin_prefetch(scheduler_.get());
+  for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
+    free_[pipe] = static_cast<std::uint8_t>(in_window(std::max(free_at_[pipe], start)));
+  }
   if (warp_count_ == 0) return 0;
   WarpSet ready = 0;
-  for (unsigned slot = 0; slot < slots_; ++slot) ready |= static_cast<WarpSet>(ready_cycle_[slot] < end) << slot;
-  for_each_bit(ready, [&](unsigned slot) { place(slot, static_cast<Pipe>(pipe_[slot]), ready_cycle_[slot]); });
+  for (unsigned slot = 0; slot < slots_; ++slot) ready |= static_cast<WarpSet>(table_.ready_at[slot] < end) << slot;
+  for_each_bit(ready, [&](unsigned slot) {
+    place(slot, static_cast<Pipe>(pipe_[slot]), in_window(std::max(table_.ready_at[slot], start)));
+  });
   return ready;
 }
 
 Cycle SubCore::first_ready() const {
   Cycle first = kNever;
-  for (unsigned slot = 0; slot < (warp_count_ != 0 ? slots_ : 0); ++slot) first = std::min(first, ready_cycle_[slot]);
+  for (unsigned slot = 0; slot < (warp_count_ != 0 ? slots_ : 0); ++slot)
+    first = std::min(first, table_.ready_at[slot]);
   return first;
 }
 
@@ -77,6 +85,7 @@ void SubCore::reopen(Pipe pipe, Cycle cycle) {
   Cycle& free_at = free_at_[static_cast<unsigned>(pipe)];
   if (free_at != kNever) return;
   free_at = cycle;
+  free_[static_cast<unsigned>(pipe)] = static_cast<std::uint8_t>(in_window(cycle));
   const ByteLanes free = all_lanes(in_window(cycle));
   for_each_group([&](unsigned first) {
     const ByteLanes others = ~equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));

@@ -6,9 +6,10 @@
 #include <memory>
 
 #include "models/core/byte_lanes.h"
+#include "models/core/host_cache.h"
 #include "models/memory/time_order.h"
+#include "models/sm/schedulers/greedy.h"
 #include "models/sm/tensor_unit.h"
-#include "models/sm/warp_scheduler.h"
 
 namespace warpsim {
 
@@ -29,40 +30,40 @@ class alignas(64) SubCore {
   [[nodiscard]] Cycle first_ready() const;
 
   // At `cycle`, which is not in the past, the warp has the operands of `op`. kNever waits for another call.
-  void ready_at(unsigned slot, const PlannedOp& op, Cycle cycle, bool long_wait) {
+  [[gnu::always_inline]] void ready_at(unsigned slot, const PlannedOp& op, Cycle cycle, Stall reason) {
     table_.next_op[slot] = &op;
-    long_ = (long_ & ~bit(slot)) | static_cast<WarpSet>(long_wait) << slot;
-    place(slot, op.pipe, cycle);
+    table_.waits_for[slot] = reason;
+    table_.ready_at[slot] = cycle;
+    place(slot, op.pipe, in_window(cycle));
   }
   // At `cycle`, `take_resuming` gives the warp back to the SM.
   void resume_at(unsigned slot, Cycle cycle) {
     resuming_ |= bit(slot);
-    long_ |= bit(slot);
-    place(slot, Pipe::none, cycle);
+    table_.waits_for[slot] = Stall::sleep;
+    table_.ready_at[slot] = cycle;
+    place(slot, Pipe::none, in_window(std::max(cycle, start_)));
   }
   // For a warp that has just issued or resumed.
   void park(unsigned slot) {
-    long_ |= bit(slot);
-    ready_cycle_[slot] = kNever;
+    table_.waits_for[slot] = Stall::sleep;
+    table_.ready_at[slot] = kNever;
   }
 
   // The warps that can go on at the sub-core's turn.
-  [[nodiscard]] WarpSet due() {
-    const ByteLanes now = all_lanes(next_);
+  [[nodiscard]] WarpSet due() const {
     WarpSet eligible = 0;
-    WarpSet with_operands = 0;
     for_each_group([&](unsigned first) {
-      const ByteLanes ready = larger(load_lanes(&ready_[first]), now);
-      with_operands |= bits_of(equal(ready, now)) << first;
-      eligible |= bits_of(equal(larger(ready, load_lanes(&gate_[first])), now)) << first;
+      const ByteLanes both = larger(load_lanes(&ready_[first]), load_lanes(&gate_[first]));
+      eligible |= bits_of(equal(smaller(both, all_lanes(next_)), both)) << first;
     });
-    table_.waiting_long = long_ & ~with_operands;
     return eligible;
   }
   [[nodiscard]] bool resumes_any(WarpSet due) const { return (due & resuming_) != 0; }
   WarpSet take_resuming(WarpSet due);
 
   unsigned pick(WarpSet due, Cycle now, Counters& counters) {
+    if (greedy_ != nullptr) [[likely]]
+      return greedy_->pick({due, now, table_, counters});
     const unsigned slot = scheduler_->pick({due, now, table_, counters});
     if (slot >= kMaxWarpsPerSubCore || !contains(due, slot)) [[unlikely]]
       refuse_pick(slot);
@@ -77,14 +78,16 @@ class alignas(64) SubCore {
     earliest_ = static_cast<unsigned>(now - start_) + 1;
     free_at = std::max(free_at, now + 1);
     free_at_[static_cast<unsigned>(pipe)] = free_at;
-    const ByteLanes free = all_lanes(in_window(free_at));
-    ByteLanes soonest = all_lanes(kAbsent);
+    const unsigned free_in_window = in_window(free_at);
+    free_[static_cast<unsigned>(pipe)] = static_cast<std::uint8_t>(free_in_window);
+    const ByteLanes free = all_lanes(free_in_window), earliest = all_lanes(earliest_);
+    ByteLanes soonest = ~ByteLanes{};
     for_each_group([&](unsigned first) {
       constexpr ByteLanes kSlots{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
       const ByteLanes ready = load_lanes(&ready_[first]) | equal(kSlots, all_lanes((slot - first) & 0xff));
       const ByteLanes closed = free & equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));
       const ByteLanes gate = larger(load_lanes(&gate_[first]), closed);
-      const ByteLanes wanting = larger(ready, all_lanes(earliest_));
+      const ByteLanes wanting = larger(ready, earliest);
       store_lanes(&ready_[first], ready);
       store_lanes(&gate_[first], gate);
       store_lanes(&throttled_[first], load_lanes(&throttled_[first]) + excess(closed, wanting));
@@ -95,7 +98,8 @@ class alignas(64) SubCore {
   void reopen(Pipe pipe, Cycle cycle);
 
   TensorUnit& tensor() { return tensor_; }
-  void prefetch_scheduler() const { __builtin_prefetch(scheduler_.get()); }
+  // Leaves out the end of the table, which is written before it is read.
+  void prefetch_state() const { prefetch(this, 8 * kHostLineBytes); }
 
  private:
   static constexpr std::uint8_t kAbsent = 0xff;
@@ -111,16 +115,14 @@ class alignas(64) SubCore {
     if (slots_ > kByteLanes) [[unlikely]]
       visit(kByteLanes);
   }
-  // Cycles before the window count as its first, and those after it as its length.
+  // Cycles after the window count as its length.
   [[nodiscard]] unsigned in_window(Cycle cycle) const {
-    return static_cast<unsigned>(std::min(std::max(cycle, start_) - start_, length_));
+    return static_cast<unsigned>(std::min(cycle - start_, length_));
   }
-  void place(unsigned slot, Pipe pipe, Cycle cycle) {
-    const unsigned ready = in_window(cycle);
-    const unsigned gate = in_window(free_at_[static_cast<unsigned>(pipe)]);
+  [[gnu::always_inline]] void place(unsigned slot, Pipe pipe, unsigned ready) {
+    const unsigned gate = free_[static_cast<unsigned>(pipe)];
     const unsigned both = std::max(ready, gate);
     next_ = std::min(next_, std::max(both, earliest_));
-    ready_cycle_[slot] = cycle;
     ready_[slot] = static_cast<std::uint8_t>(ready);
     gate_[slot] = static_cast<std::uint8_t>(gate);
     pipe_[slot] = static_cast<std::uint8_t>(pipe);
@@ -133,11 +135,12 @@ class alignas(64) SubCore {
   Cycle start_ = 0, length_ = 0;
   unsigned next_ = kAbsent, earliest_ = 0;  // earliest: the cycle after the last issue
   unsigned number_, slots_, warp_count_ = 0;
-  WarpSet resuming_ = 0, long_ = 0;
-  std::unique_ptr<WarpScheduler> scheduler_;
+  WarpSet resuming_ = 0;
+  std::array<std::uint8_t, kPipeCount> free_{};  // free_at_, within the window
   std::array<Cycle, kPipeCount> free_at_{};
+  std::unique_ptr<WarpScheduler> scheduler_;
+  GreedyThenOldest* greedy_;  // the scheduler, if it is of this kind
   WarpTable table_;
-  std::array<Cycle, kMaxWarpsPerSubCore> ready_cycle_{};
   TensorUnit tensor_;
 };
 

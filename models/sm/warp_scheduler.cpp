@@ -2,6 +2,15 @@
 
 namespace warpsim {
 
+WarpSet WarpTable::waiting_long(Cycle now) const {
+  WarpSet waiting = 0;
+  for_each_bit(resident, [&](unsigned warp) {
+    const bool is_long = waits_for[warp] == Stall::long_scoreboard || waits_for[warp] == Stall::sleep;
+    waiting |= static_cast<WarpSet>(is_long && ready_at[warp] > now) << warp;
+  });
+  return waiting;
+}
+
 void WarpTable::add(unsigned warp) {
   const unsigned place = count_bits(resident);
   for (unsigned bit = 0; bit < kRankBits; ++bit) {

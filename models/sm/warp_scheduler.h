@@ -21,7 +21,6 @@ constexpr bool contains(WarpSet set, unsigned warp) { return (set >> warp & 1) !
 class WarpTable {
  public:
   WarpSet resident = 0;
-  WarpSet waiting_long = 0;  // for global memory, a barrier or the like, or not started yet
 
   // Of a set that is not empty.
   [[nodiscard]] unsigned oldest(WarpSet set) const { return narrow(set, ~WarpSet{0}); }
@@ -32,6 +31,9 @@ class WarpTable {
     for (unsigned bit = 0; bit < kRankBits; ++bit) count |= (ranks_[bit] >> warp & 1) << bit;
     return count;
   }
+
+  // Those that wait for global memory, a barrier or the like, or have not started yet.
+  [[nodiscard]] WarpSet waiting_long(Cycle now) const;
 
   void add(unsigned warp);
   void remove(unsigned warp);
@@ -47,13 +49,16 @@ class WarpTable {
       const WarpSet kept = set & (ranks_[kRankBits - bit] ^ flip);
       set = kept != 0 ? kept : set;
     }
-    return lowest_bit(set);
+    return static_cast<unsigned>(__builtin_ctz(set));
   }
 
   std::array<WarpSet, kRankBits> ranks_{};  // each holds one bit of every warp's rank
 
  public:
-  std::array<const PlannedOp*, kMaxWarpsPerSubCore> next_op{};  // by slot; valid for ready warps
+  // By slot.
+  std::array<Stall, kMaxWarpsPerSubCore> waits_for{};
+  std::array<Cycle, kMaxWarpsPerSubCore> ready_at{};  // when it has its operands; kNever while that is unknown
+  std::array<const PlannedOp*, kMaxWarpsPerSubCore> next_op{};  // valid for ready warps
 };
 
 // Each sub-core has an instance of its own.

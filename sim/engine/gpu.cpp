@@ -20,7 +20,6 @@ Gpu::Gpu(Config config, unsigned threads)
       dispatcher_(config_, limits_),
       workers_(threads),
       window_(std::min({memory_.least_latency(), dispatcher_.refill_cycles(), kLongestWindow})) {
-  decoders_.reserve(workers_.threads());
   while (decoders_.size() < workers_.threads()) decoders_.emplace_back(config_, timings_);
   for (unsigned sm = 0; sm < limits_.sm_count; ++sm) {
     sms_.push_back(std::make_unique<Sm>(config_, sm));

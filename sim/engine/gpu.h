@@ -1,6 +1,7 @@
 // The models of one GPU, put together and advanced a window at a time.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -50,7 +51,7 @@ class Gpu {
   Cycle window_, next_sm_event_ = kNever;
   unsigned quiet_windows_ = 0;
   bool polling_ = false;
-  std::vector<WarpDecoder> decoders_;  // by host thread
+  std::deque<WarpDecoder> decoders_;  // by host thread
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<unsigned> gpc_of_sm_;
   std::vector<unsigned> active_, task_starts_;

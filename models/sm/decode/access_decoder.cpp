@@ -41,6 +41,9 @@ const Counter kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Of those, 
 const Counter kRemoteSectors{{"cluster.sectors", "sectors", "Sectors of other blocks' shared memory that were accessed."}};
 // clang-format on
 
+// An access whose lanes go every way has the most: a few pieces of work, and two sets of lines.
+constexpr std::size_t kMostWorkBytes = (8 + 2 * Coalescer::kMostLines) * sizeof(LineAccess);
+
 PathWork::Action action_of(const Op& op) {
   using Action = PathWork::Action;
   const bool bypass = op.detail == static_cast<unsigned>(CacheHint::bypass_l1);
@@ -81,8 +84,9 @@ unsigned distinct(const Record& record, const Address* lists, unsigned shift, st
 
 }  // namespace
 
-AccessDecoder::AccessDecoder(const Config& config)
-    : coalescer_(config[kL1LineBytes]),
+AccessDecoder::AccessDecoder(const Config& config, TapeWriter& tape)
+    : tape_(tape),
+      coalescer_(config[kL1LineBytes]),
       banks_(config),
       shared_latency_(config[kSharedLatency]),
       shuffle_latency_(config[kShuffleLatency]),
@@ -95,9 +99,10 @@ AccessDecoder::AccessDecoder(const Config& config)
       fence_latency_(config[kFenceLatency]) {}
 
 void AccessDecoder::decode(const Access& access) {
+  tape_.make_room(kMostWorkBytes);
   if (access.op.kind == OpClass::fence) return fence(access);
   // An access with no active lane still takes its turn in the shared-memory pipeline.
-  if (access.mask == 0) return access.warp.tape.write(BankWork{.latency = shared_latency_});
+  if (access.mask == 0) return put(BankWork{.latency = shared_latency_});
   switch (access.op.kind) {
     case OpClass::system_register:
     case OpClass::shuffle:
@@ -118,94 +123,90 @@ void AccessDecoder::decode(const Access& access) {
 
 void AccessDecoder::decode_unaddressed(const Access& access) {
   const Op& op = access.op;
-  Tape& tape = access.warp.tape;
-  if (op.kind == OpClass::shuffle) return tape.write(BankWork{.latency = shuffle_latency_});
+  if (op.kind == OpClass::shuffle) return put(BankWork{.latency = shuffle_latency_});
   if (op.kind == OpClass::system_register) {
-    if (op.result < general_reg(0)) return tape.write(ConstantWork{.latency = system_latency_});
-    return tape.write(BankWork{.latency = system_latency_});
+    if (op.result < general_reg(0)) return put(ConstantWork{.latency = system_latency_});
+    return put(BankWork{.latency = system_latency_});
   }
   // These go through the constant cache's address logic: a match once per distinct value, a reduction once.
   const auto values = static_cast<std::uint8_t>(
       access.records != nullptr ? std::clamp<Address>(access.records->base, 1, kWarpSize) : 1);
   const unsigned replays = op.kind == OpClass::match ? values - 1U : 1U;
-  tape.write(ConstantWork{.turns = values, .latency = constant_latency_ + replays * replay_latency_});
+  tape_.write(ConstantWork{.turns = values, .latency = constant_latency_ + replays * replay_latency_});
 }
 
 void AccessDecoder::load_or_store(const Access& access) {
   const Op& op = access.op;
+  const auto bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
+  if (access.records != nullptr && (bytes == 0 || bytes == access.records->bytes)) [[likely]]
+    return load_or_store(access, *access.records);
   Record record =
       access.records != nullptr ? *access.records : Record::strided(Space::local, 4, access.mask, op.offset, 0);
-  if (record.mask == 0) return access.warp.tape.write(BankWork{.latency = shared_latency_});
-  if (op.amount != 0) record.bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
+  if (bytes != 0) record.bytes = bytes;
+  load_or_store(access, record);
+}
+
+void AccessDecoder::load_or_store(const Access& access, const Record& record) {
+  if (record.mask == 0) return put(BankWork{.latency = shared_latency_});
   if (record.space == Space::constant) return constant(access, &record);
   ++access.site().requests;
   if (record.space == Space::shared) return shared(access, record);
   if (record.space == Space::mixed || record.space == Space::remote_shared) return mixed(access, record);
-  PathWork work{.action = action_of(op), .extra_latency = op.kind == OpClass::texture ? texture_latency_ : 0};
-  gather(access, record, work);
-  write_path(access, work);
+  const Op& op = access.op;
+  gather(access, record,
+         tape_.write(
+             PathWork{.action = action_of(op), .extra_latency = op.kind == OpClass::texture ? texture_latency_ : 0}));
 }
 
 void AccessDecoder::mixed(const Access& access, const Record& record) {
-  Tape& tape = access.warp.tape;
-  const std::size_t header = tape.size();
-  tape.write(PartedWork{});
-  unsigned parts = 0;
+  PartedWork& whole = tape_.write(PartedWork{});
   if (record.space == Space::remote_shared) {
-    parts = remote_shared(access, record);
-  } else {
-    PathWork work{.action = action_of(access.op)};
-    for (const Space space : {Space::shared, Space::remote_shared, Space::local, Space::global}) {
-      const Record part = part_of(record, access.lists, space,
-                                  [&](Address address) { return address >> 56 == static_cast<Address>(space); });
-      if (part.mask == 0) continue;
-      if (space == Space::shared) {
-        shared(access, part);
-        ++parts;
-      } else if (space == Space::remote_shared) {
-        parts += remote_shared(access, part);
-      } else {
-        gather(access, part, work);
-      }
-    }
-    write_path(access, work);
+    whole.parts = static_cast<std::uint8_t>(remote_shared(access, record));
+    return;
+  }
+  const auto part_in = [&](Space space) {
+    return part_of(record, access.lists, space,
+                   [&](Address address) { return address >> 56 == static_cast<Address>(space); });
+  };
+  unsigned parts = 1;
+  if (const Record part = part_in(Space::shared); part.mask != 0) {
+    shared(access, part);
     ++parts;
   }
-  tape.at<PartedWork>(header).parts = static_cast<std::uint8_t>(parts);
+  if (const Record part = part_in(Space::remote_shared); part.mask != 0) parts += remote_shared(access, part);
+  whole.parts = static_cast<std::uint8_t>(parts);
+  PathWork& work = tape_.write(PathWork{.action = action_of(access.op)});
+  for (const Space space : {Space::local, Space::global}) {
+    if (const Record part = part_in(space); part.mask != 0) gather(access, part, work);
+  }
 }
 
-// Adds the record's lines to the op's, and counts them.
+// Adds the record's lines to the work, which is the last on the tape, and counts them.
 void AccessDecoder::gather(const Access& access, const Record& record, PathWork& work) {
-  const std::size_t first = lines_.size();
+  auto* const lines = tape_.next<LineAccess>();
   work.local = record.space == Space::local;
-  const Footprint footprint = work.local ? coalescer_.local(record, access.lists, access.warp.stack, lines_)
-                                         : coalescer_.global(record, access.lists, access.warp.space, lines_);
+  const Footprint footprint = work.local ? coalescer_.local(record, access.lists, access.warp.stack, lines)
+                                         : coalescer_.global(record, access.lists, access.warp.space, lines);
+  tape_.keep<LineAccess>(footprint.lines);
+  work.lines += footprint.lines;
   // However few the addresses, the register file takes four bytes a lane in a cycle.
-  const unsigned lane_bytes = count_bits(record.mask) * record.bytes;
-  work.wavefronts += std::max(footprint.wavefronts, divide_up(lane_bytes, kWavefrontBytes));
+  work.wavefronts += std::max(footprint.wavefronts, divide_up(footprint.lane_bytes, kWavefrontBytes));
   SiteStats& site = access.site();
   site.sectors += footprint.sectors;
-  site.ideal_sectors += std::min(footprint.sectors, divide_up(lane_bytes, kSectorBytes));
+  site.ideal_sectors += std::min(footprint.sectors, divide_up(footprint.lane_bytes, kSectorBytes));
 
   Counters& counters = access.counters();
   const Op& op = access.op;
   if (is_atomic(op)) {
     counters[op.kind == OpClass::atomic ? kAtomicSectors : kReductionSectors] += footprint.sectors;
     const bool floating = op.detail == static_cast<unsigned>(AtomicKind::floating);
-    for (std::size_t line = first; line < lines_.size(); ++line) lines_[line].floating = floating;
+    for (LineAccess& line : std::span(lines, footprint.lines)) line.floating = floating;
   } else if (work.local) {
     counters[op.kind == OpClass::store ? kLocalStoreSectors : kLocalLoadSectors] += footprint.sectors;
   } else {
     ++counters[op.kind == OpClass::store ? kStoreRequests : kLoadRequests];
     counters[op.kind == OpClass::store ? kStoreSectors : kLoadSectors] += footprint.sectors;
   }
-}
-
-void AccessDecoder::write_path(const Access& access, PathWork work) {
-  work.lines = static_cast<std::uint32_t>(lines_.size());
-  access.warp.tape.write(work);
-  access.warp.tape.write_all<LineAccess>(lines_);
-  lines_.clear();
 }
 
 void AccessDecoder::shared(const Access& access, const Record& record) {
@@ -218,8 +219,8 @@ void AccessDecoder::shared(const Access& access, const Record& record) {
     access.counters()[kBankConflicts] += cost.conflicts;
     access.site().bank_conflicts += cost.conflicts;
   }
-  access.warp.tape.write(BankWork{.wavefronts = static_cast<std::uint16_t>(cost.wavefronts),
-                                  .latency = shared_latency_ + kCyclesPerWavefront * (cost.wavefronts - 1)});
+  tape_.write(BankWork{.wavefronts = static_cast<std::uint16_t>(cost.wavefronts),
+                       .latency = shared_latency_ + kCyclesPerWavefront * (cost.wavefronts - 1)});
 }
 
 // Returns how many pieces of work it wrote.
@@ -233,30 +234,29 @@ unsigned AccessDecoder::remote_shared(const Access& access, const Record& record
   std::array<Address, kWarpSize> values{};
   const unsigned sectors = distinct(remote, access.lists, kSectorShift, values);
   access.counters()[kRemoteSectors] += sectors;
-  access.warp.tape.write(LinkWork{.crossings = sectors * (is_atomic(access.op) ? 2 : 1)});
+  tape_.write(LinkWork{.crossings = sectors * (is_atomic(access.op) ? 2 : 1)});
   return own.mask != 0 ? 2 : 1;
 }
 
 void AccessDecoder::constant(const Access& access, const Record* record) const {
-  Tape& tape = access.warp.tape;
-  if (record != nullptr && record->mask == 0) return tape.write(Route::nothing);
+  if (record != nullptr && record->mask == 0) return put(Route::nothing);
   std::array<Address, kWarpSize> addresses;  // NOLINT(cppcoreguidelines-pro-type-member-init): set before use
   addresses[0] = access.op.offset;
   const auto count = static_cast<std::uint8_t>(record != nullptr ? distinct(*record, access.lists, 0, addresses) : 1);
   ++access.site().requests;
-  tape.write(ConstantWork{.parameters = record == nullptr,
-                          .turns = count,
-                          .offsets = count,
-                          .latency = constant_latency_ + (count - 1U) * replay_latency_});
+  tape_.write(ConstantWork{.parameters = record == nullptr,
+                           .turns = count,
+                           .offsets = count,
+                           .latency = constant_latency_ + (count - 1U) * replay_latency_});
   constexpr Address kOffsetMask = 0xfffff;
-  for (unsigned index = 0; index < count; ++index) tape.write(addresses[index] & kOffsetMask);
+  for (unsigned index = 0; index < count; ++index) tape_.write(addresses[index] & kOffsetMask);
 }
 
 void AccessDecoder::async_copy(const Access& access) {
-  if (access.records == nullptr || access.records[1].mask == 0) return access.warp.tape.write(Route::nothing);
+  if (access.records == nullptr || access.records[1].mask == 0) return put(Route::nothing);
   const Record& source = access.records[0];
   ++access.site().requests;
-  PathWork work{.action = action_of(access.op), .extra_latency = copy_latency_};
+  PathWork& work = tape_.write(PathWork{.action = action_of(access.op), .extra_latency = copy_latency_});
   if (source.mask != 0) gather(access, source, work);
   // The data goes from L1 or L2 straight into the banks, in one pass.
   const BankCost cost = banks_.cost(access.records[1], access.lists, BankUse::store);
@@ -264,45 +264,48 @@ void AccessDecoder::async_copy(const Access& access) {
   access.site().bank_conflicts += cost.conflicts;
   const bool through_l1 = work.action == PathWork::Action::load;
   work.wavefronts = through_l1 ? std::max(work.wavefronts, cost.wavefronts) : cost.wavefronts;
-  write_path(access, work);
 }
 
 void AccessDecoder::bulk_copy(const Access& access) {
-  if (access.records == nullptr || access.records->mask == 0) return access.warp.tape.write(Route::nothing);
+  if (access.records == nullptr || access.records->mask == 0) return put(Route::nothing);
   const Record& record = *access.records;
   SiteStats& site = access.site();
   ++site.requests;
+  const std::span runs(access.lists + record.list_index(), 2 * static_cast<std::size_t>(record.stride));
   std::uint64_t bytes = 0;
-  for (std::size_t run = 0; run < static_cast<std::size_t>(record.stride); ++run) {
-    const Address* pair = access.lists + record.list_index() + 2 * run;
-    bytes += pair[1];
-    if (record.space != Space::global) continue;
-    site.sectors += coalescer_.range((pair[0] & kAddressMask) | access.warp.space, pair[1], lines_).sectors;
-  }
+  for (std::size_t run = 0; run < runs.size(); run += 2) bytes += runs[run + 1];
   const std::uint64_t sectors = divide_up<std::uint64_t>(bytes, kSectorBytes);
   if (record.space != Space::global) {
     access.counters()[kRemoteSectors] += sectors;
-    return access.warp.tape.write(LinkWork{.queued = false, .crossings = static_cast<std::uint32_t>(sectors)});
+    return put(LinkWork{.queued = false, .crossings = static_cast<std::uint32_t>(sectors)});
   }
   site.ideal_sectors += sectors;
+  tape_.make_room(kMostWorkBytes + (coalescer_.most_lines(bytes) + runs.size()) * sizeof(LineAccess));
   const bool load = access.op.kind == OpClass::bulk_load;
-  write_path(access, {.action = load ? PathWork::Action::load_from_l2 : PathWork::Action::store_to_l2,
-                      .counted = false,
-                      .wavefronts = static_cast<std::uint32_t>(divide_up<std::uint64_t>(bytes, kWavefrontBytes)),
-                      .extra_latency = load ? bulk_latency_ : 0});
+  PathWork& work =
+      tape_.write(PathWork{.action = load ? PathWork::Action::load_from_l2 : PathWork::Action::store_to_l2,
+                           .counted = false,
+                           .wavefronts = static_cast<std::uint32_t>(divide_up<std::uint64_t>(bytes, kWavefrontBytes)),
+                           .extra_latency = load ? bulk_latency_ : 0});
+  for (std::size_t run = 0; run < runs.size(); run += 2) {
+    const Footprint footprint =
+        coalescer_.range((runs[run] & kAddressMask) | access.warp.space, runs[run + 1], tape_.next<LineAccess>());
+    tape_.keep<LineAccess>(footprint.lines);
+    work.lines += footprint.lines;
+    site.sectors += footprint.sectors;
+  }
 }
 
 void AccessDecoder::fence(const Access& access) const {
-  Tape& tape = access.warp.tape;
-  if (access.mask == 0) return tape.write(Route::nothing);
+  if (access.mask == 0) return put(Route::nothing);
   const auto scope = static_cast<FenceScope>(access.op.detail);
   if (scope == FenceScope::device) {
-    return tape.write(PathWork{.action = PathWork::Action::fence, .extra_latency = fence_latency_});
+    return put(PathWork{.action = PathWork::Action::fence, .extra_latency = fence_latency_});
   }
-  if (scope != FenceScope::block) return tape.write(Route::acquire);
+  if (scope != FenceScope::block) return put(Route::acquire);
   // Within a block it only has to follow the accesses that are already queued for the banks.
   constexpr std::uint16_t kBankCycles = 4;
-  tape.write(BankWork{.counted = false, .wavefronts = kBankCycles, .latency = shared_latency_ / 2});
+  tape_.write(BankWork{.counted = false, .wavefronts = kBankCycles, .latency = shared_latency_ / 2});
 }
 
 }  // namespace warpsim

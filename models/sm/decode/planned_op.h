@@ -31,7 +31,8 @@ struct PlannedOp {
   std::uint8_t result = 0;
   std::uint8_t visit = 0;
   std::uint8_t flags = 0;
-  bool plain = false;
+  bool plain = false;      // needs only a pipe and a latency
+  bool transfers = false;  // a load or a store
   Pipe pipe = Pipe::none;
   Stall throttle = Stall::math_pipe;  // what a wait for the pipe is called
   OpClass kind = OpClass::nop;

@@ -1,11 +1,10 @@
 // A warp's next steps in the form that its SM reads: small entries of several types, one after another.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <new>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "models/sm/decode/planned_op.h"
@@ -32,44 +31,47 @@ constexpr std::size_t bytes_on_tape(std::size_t count = 1) {
   return round_up(sizeof(Entry) * count, kTapeAlignment);
 }
 
-class Tape {
+// Where a tape is put together, before a warp gets its copy.
+class TapeWriter {
  public:
-  void clear() { size_ = 0; }
-  [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
+  void clear() { end_ = bytes_.data(); }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(end_ - bytes_.data()); }
+  void copy_to(std::vector<std::byte>& tape) const {
+    tape.clear();
+    if (size() > tape.capacity()) tape.reserve(size() + size() / 4);
+    tape.assign(bytes_.data(), static_cast<const std::byte*>(end_));
+  }
 
-  template <typename Entry>
-  void write(const Entry& entry) {
-    new (extend(bytes_on_tape<Entry>())) Entry(entry);
+  // Must come before each write, or once for several. Earlier entries may move.
+  void make_room(std::size_t bytes) {
+    if (size() + bytes <= bytes_.size()) [[likely]]
+      return;
+    const std::size_t used = size();
+    bytes_.resize(2 * (used + bytes));
+    end_ = bytes_.data() + used;
   }
   template <typename Entry>
-  void write_all(std::span<const Entry> entries) {
-    std::byte* place = extend(bytes_on_tape<Entry>(entries.size()));
-    for (const Entry& entry : entries) place = reinterpret_cast<std::byte*>(new (place) Entry(entry) + 1);
+  Entry& write(const Entry& entry) {
+    return *new (std::exchange(end_, end_ + bytes_on_tape<Entry>())) Entry(entry);
   }
-  // An entry that was written at this size. The reference holds until the next write.
+  // For entries that are made in place, and then kept.
+  template <typename Entry>
+  Entry* next() {
+    return reinterpret_cast<Entry*>(end_);
+  }
+  template <typename Entry>
+  void keep(std::size_t count) {
+    end_ += bytes_on_tape<Entry>(count);
+  }
+  // The entry that was written at this size.
   template <typename Entry>
   Entry& at(std::size_t size) {
-    return *std::launder(reinterpret_cast<Entry*>(&bytes_[size]));
+    return *reinterpret_cast<Entry*>(&bytes_[size]);
   }
 
  private:
-  std::byte* extend(std::size_t bytes) {
-    const std::size_t before = size_;
-    size_ += bytes;
-    if (size_ > bytes_.size()) [[unlikely]]
-      grow();
-    return bytes_.data() + before;
-  }
-  [[gnu::noinline]] void grow() {
-    constexpr std::size_t kGranule = 256;
-    std::vector<std::byte> larger(round_up(size_ + size_ / 2, kGranule));
-    std::ranges::copy(bytes_, larger.begin());
-    bytes_.swap(larger);
-  }
-
   std::vector<std::byte> bytes_;
-  std::size_t size_ = 0;
+  std::byte* end_ = nullptr;
 };
 
 class TapeReader {

@@ -13,18 +13,30 @@ constexpr std::uint64_t mix(std::uint64_t key, std::uint64_t value) {
 
 }  // namespace
 
+WarpDecoder::WarpDecoder(const Config& config, const PipeTimings& timings)
+    : timings_(timings), accesses_(config, tape_) {
+  for (unsigned number = 0; number < kOpClassCount; ++number) {
+    const auto kind = static_cast<OpClass>(number);
+    const bool has_work = !timings[kind].plain && timings[kind].pipe != Pipe::tensor && kind != OpClass::await;
+    with_work_ |= static_cast<std::uint64_t>(has_work) << number;
+  }
+}
+
 Fetch WarpDecoder::refill(DecodedStream& stream, const Reading& reading) {
   Step step;
   Fetch outcome = reading.source.next(reading.warp, reading.now, step);
   if (outcome == Fetch::blocked) return outcome;
-  stream.tape.clear();
+  prefetch(stream.tape.data(), stream.tape.size());
+  tape_.clear();
   if (outcome == Fetch::ready) adopt(stream, *reading.context.stats.launch);
   while (outcome == Fetch::ready) {
     decode(stream, reading, step);
-    if (stream.tape.size() >= kTapeBytes) break;
+    if (tape_.size() >= kTapeBytes) break;
     outcome = reading.source.ahead(reading.warp, step);
   }
-  stream.tape.write(StepEntry{.last = outcome == Fetch::finished});
+  tape_.make_room(sizeof(StepEntry));
+  tape_.write(StepEntry{.last = outcome == Fetch::finished});
+  tape_.copy_to(stream.tape);
   return outcome == Fetch::finished ? outcome : Fetch::ready;
 }
 
@@ -51,24 +63,23 @@ void WarpDecoder::decode(DecodedStream& stream, const Reading& reading, const St
   std::uint64_t key = step.jumped ? 1 : 2;
   unsigned visits = 0;
   for (const Op& op : step.ops) {
-    key = mix(key, (std::uint64_t{op.site} << 32 | op.pc) ^ std::uint64_t{op.detail} << 56);
+    key = mix(key, (std::uint64_t{op.site} << 32 | op.pc) + op.detail);
     visits = std::max<unsigned>(visits, op.visit);
   }
-  Tape& tape = stream.tape;
-  const std::size_t header = tape.size();
-  tape.write(StepEntry{});
-  for (const Visit& visit : std::span(step.visits, ++visits))
-    tape.write(VisitEntry{visit.mask, count_bits(visit.mask)});
+  const std::size_t header = tape_.size();
+  tape_.make_room(sizeof(StepEntry) + bytes_on_tape<VisitEntry>(++visits));
+  tape_.keep<StepEntry>(1);
+  for (const Visit& visit : std::span(step.visits, visits)) tape_.write(VisitEntry{visit.mask, count_bits(visit.mask)});
 
   for (const Op& op : step.ops) {
-    const OpTiming& timing = timings_[op.kind];
-    if (timing.plain || timing.pipe == Pipe::tensor || op.kind == OpClass::await) continue;
+    if ((with_work_ >> static_cast<unsigned>(op.kind) & 1) == 0) continue;
     const Record* records = records_of(op, step);
-    if (timing.pipe == Pipe::none && op.kind != OpClass::fence) {
-      if (op.record != kNoRecord) tape.write(records != nullptr ? *records : Record{});
-      continue;
+    const bool synchronises = timings_[op.kind].pipe == Pipe::none && op.kind != OpClass::fence;
+    if (synchronises ? op.record != kNoRecord : op.kind == OpClass::bulk_load) {
+      tape_.make_room(sizeof(Record));
+      tape_.write(records != nullptr ? records[synchronises ? 0 : 1] : Record{});
     }
-    if (op.kind == OpClass::bulk_load) tape.write(records != nullptr ? records[1] : Record{});
+    if (synchronises) continue;
     key = mix(key, stays_on_chip(records) ? 1 : 2);
     accesses_.decode({reading.context, op, records, step.lists, step.visits[op.visit].mask});
   }
@@ -80,7 +91,7 @@ void WarpDecoder::decode(DecodedStream& stream, const Reading& reading, const St
       reading.code != nullptr &&
       reading.code->holds_code(*reading.context.stats.launch, plan->lowest_pc, plan->highest_pc, reading.code_cycle);
   const auto heeded = static_cast<std::uint8_t>(code_is_here ? ~PlannedOp::kNewCodeLine : ~0);
-  tape.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(visits), heeded};
+  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(visits), heeded};
 }
 
 }  // namespace warpsim

@@ -11,7 +11,7 @@
 namespace warpsim {
 
 struct DecodedStream {
-  Tape tape;
+  std::vector<std::byte> tape;
   std::shared_ptr<StepPlans> plans;   // that the tape points into
   StepPlans::State* state = nullptr;  // at the tape's end
 };
@@ -30,7 +30,9 @@ class alignas(64) WarpDecoder {
   };
 
   // `timings` must outlive the decoder.
-  WarpDecoder(const Config& config, const PipeTimings& timings) : timings_(timings), accesses_(config) {}
+  WarpDecoder(const Config& config, const PipeTimings& timings);
+  WarpDecoder(const WarpDecoder&) = delete;
+  WarpDecoder& operator=(const WarpDecoder&) = delete;
 
   // Replaces the tape's steps, unless the source is `blocked`. With `finished`, the tape ends in the warp's exit.
   Fetch refill(DecodedStream& stream, const Reading& reading);
@@ -46,6 +48,8 @@ class alignas(64) WarpDecoder {
   void decode(DecodedStream& stream, const Reading& reading, const Step& step);
 
   const PipeTimings& timings_;
+  std::uint64_t with_work_ = 0;  // a bit for each OpClass that may need more than its plan
+  TapeWriter tape_;
   AccessDecoder accesses_;
   std::vector<LaunchPlans> launches_;
 };

@@ -15,7 +15,7 @@ class TwoLevel final : public WarpScheduler {
   explicit TwoLevel(const Setup& setup) : size_(setup.config[kActiveWarps]) {}
 
   unsigned pick(const Choice& choice) override {
-    active_ &= choice.warps.resident & ~choice.warps.waiting_long;
+    active_ &= choice.warps.resident & ~choice.warps.waiting_long(choice.now);
     for (WarpSet pending = choice.ready & ~active_; pending != 0 && count_bits(active_) < size_;) {
       const WarpSet promoted = WarpSet{1} << choice.warps.oldest(pending);
       active_ |= promoted;

@@ -52,8 +52,11 @@ TEST(Coalescer, AgreesWithASetOfBytesOnRandomAccesses) {
         touched[byte / 32].insert(byte);
     });
 
-    std::vector<LineAccess> lines;
-    ASSERT_EQ(Coalescer(line_bytes).global(record, list.data(), 0, lines).sectors, touched.size()) << trial;
+    std::vector<LineAccess> lines(Coalescer::kMostLines);
+    const Footprint footprint = Coalescer(line_bytes).global(record, list.data(), 0, lines.data());
+    ASSERT_EQ(footprint.sectors, touched.size()) << trial;
+    ASSERT_EQ(footprint.lane_bytes, count_bits(mask) * bytes) << trial;
+    lines.resize(footprint.lines);
     for (const LineAccess& line : lines) {
       std::size_t partial_bytes = 0;
       for_each_bit(line.sectors, [&](unsigned sector) {
