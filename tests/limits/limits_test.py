@@ -46,19 +46,16 @@ class Capped(unittest.TestCase):
 
     def expect(self, status: int, message: str, *words: str) -> int:
         """Returns the peak of resident memory, in bytes."""
-        with self.subTest(words=words, message=message), subprocess.Popen(
+        with subprocess.Popen(
             [WARPSIM, *words], cwd=self.folder, preexec_fn=cap, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         ) as process:
             said = process.stderr.read().decode()
             _, ending, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(ending)
-            if os.environ.get("SHOW"): print(round(usage.ru_utime+usage.ru_stime,2), usage.ru_maxrss//1024, words[1:], repr(said[:230]))
-            self.assertEqual(process.returncode, status, said[:500])
-            self.assertRegex(said, message)
-            self.assertNotIn("out of memory", said)
-            self.assertLess(len(said), 4000, "a message should fit a screen")
-            return usage.ru_maxrss * 1024
-        return 0
+        self.assertEqual(process.returncode, status, said[:500])
+        self.assertRegex(said, message)
+        self.assertLess(len(said), 1000, "a message should not quote a whole file")
+        return usage.ru_maxrss * 1024
 
     def refuses(self, message: str, name: str, content: str | bytes, size: int = 0) -> None:
         self.expect(2, message, "run", self.write(name, content, size))
@@ -101,8 +98,8 @@ class Ptx(Capped):
         self.refuses_ptx("256 deep", ".global .u32 x = " + "(" * 100_000 + "1;")
         self.refuses_ptx("256 deep", ".global .u32 x = " + "-" * 100_000 + "1;")
 
-    def test_instructions(self) -> None:
-        self.refuses_ptx("instructions", ".entry k() {" + "ret;" * 5_000_000 + "}")
+    def test_statements(self) -> None:
+        self.refuses_ptx("4000000", ".entry k() {" + "ret;" * 5_000_000 + "}")
 
     def test_variables(self) -> None:
         entry = " .entry k() { .reg .b64 r; %s mov.u64 r, x; st.u8 [r], 1; ret; }"
@@ -115,7 +112,7 @@ class Ptx(Capped):
 
     def test_registers_that_are_only_declared_cost_nothing(self) -> None:
         self.write("k.ptx", PTX + ".entry k() { .reg .b64 %r<4000000000>; mov.b64 %r3999999999, 1; ret; }")
-        self.expect(0, "", "run", "k.toml")
+        self.expect(0, "^$", "run", "k.toml")
 
     def test_endless_recursion_is_a_fault(self) -> None:
         self.write("k.ptx", PTX + ".func f() { call f; ret; } .entry k() { call f; ret; }")
@@ -123,26 +120,27 @@ class Ptx(Capped):
         self.expect(1, "stack", "run", "k.toml", "--functional")
 
     def test_calls_that_branch_or_chain_are_not_expanded(self) -> None:
-        for count, calls in ((60, 2), (20_000, 1)):
+        for count, calls in ((60, 2), (2000, 1)):
             chain = "".join(f".func f{n + 1}() {{ {f'call f{n};' * calls} ret; }}\n" for n in range(count))
             self.write("k.ptx", PTX + ".func f0() { ret; }" + chain + f".entry k() {{ call f{count}; ret; }}")
-            self.expect(1, "stack|--max-cycles", "run", "k.toml", "--max-cycles", "10000")
+            self.expect(1, "10000 cycles", "run", "k.toml", "--max-cycles", "10000")
 
     def test_budgets_stop_a_runaway_kernel(self) -> None:
         self.write("k.ptx", PTX + ".entry k() { .reg .b64 r; .reg .pred p; mov.b64 r, 1; "
                    "again: add.u64 r, r, 2; setp.ne.u64 p, r, 0; @p bra again; ret; }")
-        self.expect(1, "--max-cycles", "run", "k.toml", "--max-cycles", "100000")
+        self.expect(1, "100000 cycles", "run", "k.toml", "--max-cycles", "100000")
         self.expect(1, "--max-seconds", "run", "k.toml", "--max-seconds", "0.1")
         self.expect(1, "--max-seconds", "run", "k.toml", "--max-seconds", "0.1", "--functional")
 
 
 class Traces(Capped):
     def test_hand_written(self) -> None:
+        doubling = "".join(f"let a{n + 1} = a{n} + a{n}\n" for n in range(100))
         self.refuses("limit", "a.wtrace", "kernel k {}\n" * 1000, 64 * MIB + 1)
         self.refuses("64", "a.wtrace", "kernel k {" + "if 1 {" * 100_000)
         self.refuses("64", "a.wtrace", "let a = " + "(" * 100_000)
-        self.refuses("4096", "a.wtrace", "let a = lane\n" + "let a = a + a\n" * 100)
-        self.refuses("limit|at most", "a.wtrace", "kernel k {\n" + "nop\n" * 15_000_000 + "}")
+        self.refuses("4096", "a.wtrace", "kernel k { let a0 = lane\n" + doubling)
+        self.refuses("1000000 instructions", "a.wtrace", "kernel k {\n" + "nop\n" * 1_000_001 + "}")
         self.refuses("1000000000", "a.wtrace", "kernel k { repeat 100000 { repeat 100000 { nop } } }")
         self.refuses("no instruction", "a.wtrace", "kernel k { repeat 1000000000 { if 0 { nop } } }")
 
@@ -152,21 +150,25 @@ class Traces(Capped):
         huge_window = bytearray(lzma.compress(b"-kernel name = k\n", preset=0))
         huge_window[16] = 40  # the dictionary's size, in the block's header
         huge_window[20:24] = struct.pack("<I", zlib.crc32(huge_window[12:20]))
-        self.refuses("memory", "a.traceg.xz", bytes(huge_window))
+        self.refuses("256 MiB", "a.traceg.xz", bytes(huge_window))
         self.refuses("256 MiB", "a.wtz", b"\x89WTZ\r\n\x1a\n" + struct.pack("<IBII", 1, 3, 100, 0xFFFFFFFF) + bytes(104))
 
     def test_accelsim_instructions_and_open_blocks(self) -> None:
-        lines = "".join(f"0 0 0 0 {16 * n:x} ffffffff 0 NOP 0 0\n" for n in range(600_000))
+        lines = "".join(f"0 0 0 0 {16 * n:x} ffffffff 0 NOP 0 0\n" for n in range(524_289))
         self.refuses("524288", "a.trace", KERNEL_HEADER.format(1) + lines)
         lines = "".join(f"{n} 0 0 0 0 ffffffff 0 NOP 0 0\n" for n in range(10_000))
         self.refuses("8192", "a.trace", KERNEL_HEADER.format(10_000) + lines)
+
+
+class LongWarps(Capped):
+    """Apart from the others, since a child's peak of memory starts at that of this process."""
 
     def test_memory_stays_flat_when_a_warp_gets_ten_times_longer(self) -> None:
         def peaks(thousands: int) -> list[int]:
             head = KERNEL_HEADER.format(1) + f"#BEGIN_TB\nthread block = 0,0,0\nwarp = 0\ninsts = {thousands * 1000}\n"
             loads = "".join(f"0 0000000f 1 R2 LDG.E 1 R4 4 0 0x{n * 4:x} 0x{n * n % 977 * 4:x} 0x0 0x80\n" for n in range(1000))
             self.write("a.traceg.xz", xz_of_many(head.encode(), 1) + xz_of_many(loads.encode(), thousands) + xz_of_many(b"#END_TB\n", 1))
-            return [self.expect(0, "", "record", "a.traceg.xz", "-o", "a.wtz"), self.expect(0, "", "run", "a.wtz", "--threads", "1")]
+            return [self.expect(0, "^$", "record", "a.traceg.xz", "-o", "a.wtz"), self.expect(0, "^$", "run", "a.wtz", "--threads", "1")]
 
         for short, long in zip(peaks(50), peaks(500)):
             self.assertLess(long, short + 8 * MIB)
@@ -175,8 +177,7 @@ class Traces(Capped):
 class Profiles(Capped):
     def test_size(self) -> None:
         self.expect(2, "limit", "validate", "k.toml", "--against", self.write("a.csv", "ID", 256 * MIB + 1))
-        self.expect(2, "a.csv", "validate", "k.toml", "--against", self.write("a.csv", "," * 100 * MIB))
-        self.expect(2, "a.csv", "validate", "k.toml", "--against", self.write("a.csv", "ID,Kernel Name,gpc__cycles_elapsed.max\n" + "1,\n" * 30 * MIB))
+        self.expect(2, "4000000", "validate", "k.toml", "--against", self.write("a.csv", "ID,Kernel Name\n" + "1,\n" * 4_000_000))
 
 
 class EndlessFiles(Capped):

@@ -137,6 +137,10 @@ std::optional<double> find_metric(const MetricMap& metrics, std::string_view nam
 }
 
 Profile parse_profile(std::string_view text, const std::string& file, DecimalMark mark) {
+  constexpr std::ptrdiff_t kMostLines = 4'000'000;
+  if (std::ranges::count(text, '\n') > kMostLines) {
+    throw InputError(fmt::format("{}: more lines than the limit of {}; export fewer launches", file, kMostLines));
+  }
   const std::vector<CsvTable> tables =
       find_tables(text, [](const CsvRow& row) { return is_nsight_header(row) || is_nvprof_header(row); });
   Draft draft{.profile = {file}, .mark = mark};

@@ -10,6 +10,7 @@ namespace warpsim::formats {
 namespace {
 
 constexpr unsigned kMaxNesting = 64;
+constexpr std::uint32_t kMaxInstructions = 1'000'000;
 constexpr unsigned kFewestRegisters = 16, kMostRegisters = 255;
 
 class BodyParser {
@@ -109,6 +110,8 @@ class BodyParser {
   void add_instruction(ParsedInstruction instruction, std::vector<Statement>& statements) {
     Listing& listing = kernel_.listing;
     const auto index = static_cast<std::uint32_t>(listing.ops.size());
+    if (index == kMaxInstructions)
+      cursor_.fail(fmt::format("a kernel lists at most {} instructions; use repeat", index));
     if (statements.empty() || !instruction.guard.empty() || !can_extend(statements.back())) {
       statements.push_back({.value = std::move(instruction.guard),
                             .value_is_mask = instruction.guard_is_mask,

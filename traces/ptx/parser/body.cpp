@@ -262,10 +262,7 @@ class BodyParser {
     return {std::exchange(operand, named_operand(Kind::symbol, variable.name)), variable.name, variable.type};
   }
 
-  void append(Instruction instruction) {
-    if (here() >= kMaxInstructions) lexer_.fail(fmt::format("a function is limited to {} instructions", here()));
-    function_.instructions.push_back(std::move(instruction));
-  }
+  void append(Instruction instruction) { function_.instructions.push_back(std::move(instruction)); }
 
   Lexer& lexer_;
   Function& function_;

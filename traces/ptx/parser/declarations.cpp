@@ -149,7 +149,7 @@ class InitialValue {
 
   void store(std::uint64_t bits) {
     const std::uint64_t end = offset_ + bytes_of(variable_.type);
-    if (end > kMaxInitialBytes) lexer_.fail(fmt::format("an initial value is limited to {} bytes", kMaxInitialBytes));
+    lexer_.count_initial_bytes(end - variable_.initial.size());
     variable_.initial.resize(end);
     for (; offset_ < end; ++offset_, bits >>= 8) variable_.initial[offset_] = static_cast<std::uint8_t>(bits);
   }

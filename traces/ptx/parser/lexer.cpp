@@ -75,6 +75,11 @@ void Lexer::fail_expecting(std::string_view what) const {
                    at(Token::Kind::end) ? "the end of the file" : in_quotes(token_.text)));
 }
 
+void Lexer::count_initial_bytes(std::uint64_t more) {
+  initial_bytes_ += more;
+  if (initial_bytes_ > kMaxInitialBytes) fail(fmt::format("initial values are limited to {} bytes", kMaxInitialBytes));
+}
+
 void Lexer::check_nesting(std::size_t depth) const {
   if (depth > kMaxNesting) fail(fmt::format("nested more than {} deep", kMaxNesting));
 }

@@ -10,8 +10,8 @@ namespace warpsim::ptx {
 // Far above what compilers emit; they bound the parser's recursion and memory.
 inline constexpr unsigned kMaxNesting = 256;
 inline constexpr std::uint64_t kMaxVariableBytes = std::uint64_t{1} << 40;
-inline constexpr std::uint64_t kMaxInitialBytes = std::uint64_t{1} << 30;
-inline constexpr std::size_t kMaxInstructions = std::size_t{1} << 22;  // per function
+inline constexpr std::uint64_t kMaxInitialBytes = std::uint64_t{256} << 20;  // of all variables together
+inline constexpr std::ptrdiff_t kMaxStatements = 4'000'000;
 
 struct Token {
   enum class Kind : std::uint8_t {
@@ -49,6 +49,7 @@ class Lexer {
   [[noreturn]] void fail_at(std::uint32_t line, std::string_view message) const;
   [[noreturn]] void fail_expecting(std::string_view what) const;
   void check_nesting(std::size_t depth) const;
+  void count_initial_bytes(std::uint64_t more);
 
  private:
   [[nodiscard]] char ahead(std::size_t distance = 0) const {
@@ -66,6 +67,7 @@ class Lexer {
   std::size_t position_ = 0;
   std::uint32_t line_ = 1;
   Token token_;
+  std::uint64_t initial_bytes_ = 0;
 };
 
 // A token in quotes, short and printable.

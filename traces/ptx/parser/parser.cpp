@@ -1,6 +1,7 @@
 // The top level of a module: its header, variables and functions.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "traces/ptx/parser/assembler_defects.h"
@@ -217,6 +218,9 @@ class ModuleParser {
 }  // namespace
 
 Module parse_module(std::string text, std::string name) {
+  if (std::ranges::count(text, ';') > kMaxStatements) {
+    throw InputError(fmt::format("{}: more statements than the limit of {}; split the module", name, kMaxStatements));
+  }
   Module module;
   module.name = std::move(name);
   module.text = std::move(text);
