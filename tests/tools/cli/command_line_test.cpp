@@ -89,6 +89,33 @@ TEST_F(CommandLine, CtrlCKeepsTheFinishedLaunches) {
   EXPECT_EQ(rows("SELECT status, launches > 2 FROM run_totals WHERE run_id = 2"), "interrupted,1");
 }
 
+TEST_F(CommandLine, ATerminalShowsProgressAndTheRateIsStored) {
+  if (!test::on_path("script")) GTEST_SKIP() << "needs script(1) for a terminal";
+  scratch_.write("long.wtrace", "kernel k grid=1000 { repeat 100000000 { add.f32 %f1, %f1, %f1 } }");
+  const std::string command = "'" + test::warpsim_path() + "' run long.wtrace --max-seconds 1";
+  EXPECT_THAT(test::run_program({"script", "-qec", command, "/dev/null"}, scratch_.path()).out,
+              HasSubstr("% launch 0, cycle "));
+  EXPECT_EQ(warpsim({"run", "small.toml"}).err, "");
+  EXPECT_EQ(rows("SELECT instructions_per_second > 0 FROM runs WHERE run_id = 2"), "1");
+}
+
+TEST_F(CommandLine, ALocaleWithADecimalCommaChangesNothing) {
+  scratch_.write("comma.txt", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n");
+  if (test::on_path("localedef")) test::run_program({"localedef", "-c", "-i", "comma.txt", "./comma"}, scratch_.path());
+  const auto output = [&](const std::string& locale, std::vector<std::string> words) {
+    words.insert(words.begin(), {"env", "-u", "LC_ALL", "LOCPATH=" + scratch_.path(), "LC_NUMERIC=" + locale});
+    return test::run_program(words, scratch_.path()).out;
+  };
+  if (output("comma", {"printf", "%.1f", "1"}) != "1,0") GTEST_SKIP() << "needs localedef and its character maps";
+  const auto results = [&](const std::string& locale) {
+    const std::string program = test::warpsim_path(), database = locale + ".db";
+    output(locale, {program, "run", "small.toml", "--set", "l2.size=1.5 MiB", "--db", database});
+    return output(locale, {program, "query", "counters", "--db", database}) +
+           output(locale, {program, "config", "show", "a100"});
+  };
+  EXPECT_THAT(results("C"), AllOf(HasSubstr("ipc"), results("comma")));
+}
+
 TEST_F(CommandLine, EightProcessesWritingOneDatabaseLoseNothing) {
   scratch_.write("many.toml", test::small_saxpy() + "repeat = 25");
   std::list<test::Child> runs;
@@ -112,9 +139,15 @@ TEST_F(CommandLine, EveryCommandHasAnExampleAndAPlaceInTheManPage) {
   const std::string man = warpsim({"man"}).out;
   std::istringstream names(warpsim({"complete", "--", ""}).out);
   EXPECT_THAT(names.str(), AllOf(HasSubstr("run\n"), Not(HasSubstr("complete"))));
-  for (std::string name; names >> name;) {
-    EXPECT_THAT(warpsim({name, "--help"}).out, AllOf(HasSubstr("Example:\n"), HasSubstr("warpsim " + name)));
-    EXPECT_THAT(man, HasSubstr(".SS warpsim " + name));
+  for (std::string name; names >> name;) EXPECT_THAT(man, HasSubstr(".SS warpsim " + name));
+
+  const std::string heading = ".SS warpsim ";
+  std::istringstream lines(man);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(heading)) continue;
+    const std::string name = line.substr(heading.size());
+    const std::string help = test::run_program({"sh", "-c", "\"$0\" $1 --help", test::warpsim_path(), name}).out;
+    EXPECT_THAT(help, testing::ContainsRegex("Example:\n.*warpsim " + name));
   }
 }
 

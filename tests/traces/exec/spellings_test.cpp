@@ -1,0 +1,26 @@
+// Spellings that one toolkit or another emits, and that stop a whole module in a reader that lacks them.
+#include <gmock/gmock.h>
+
+#include "tests/traces/exec/kernel_rig.h"
+
+namespace warpsim::test {
+namespace {
+
+TEST(Spellings, OldAndNewOnesRunInOneKernel) {
+  const Words words = run_both({.body = R"(
+    .loc 1 2 3
+    ldu.global.u32 %r0, [ %out + 0 ];
+    barrier.cta.sync 0;
+    shf.l.wrap.b32 %r1, %r0, %t, 4;
+    add.cc.u32 %r2, %r0, %r0;
+    addc.u32 %r1, %r1, 0;
+    shfl.sync.down.b32 %r3|%p1, %r1, 1, 31, -1;
+    @!%p1 mov.u32 %r3, 7;
+    st.global.b32 [ %mine + 0 ], { %r3 };)",
+                                .declarations = ".file 1 \"a.cu\"\n.section .debug_str { .b8 0 }",
+                                .initial = {0x80000000}});
+  EXPECT_EQ(words, words_from(32, [](unsigned lane) { return lane == 31 ? 7 : (lane + 1) * 16 + 8 + 1; }));
+}
+
+}  // namespace
+}  // namespace warpsim::test
