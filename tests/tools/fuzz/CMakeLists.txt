@@ -1,0 +1,1 @@
+warpsim_tests(fuzz_tests tools_fuzz tools_validate tools_cli)
