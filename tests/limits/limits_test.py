@@ -66,7 +66,12 @@ class TomlFiles(Capped):
         for command in (["run"], ["sweep"], ["config", "show"]):
             self.expect(2, "limit", *command, self.write("big.toml", "#" * 8192, 16 * MIB + 1))
             self.expect(2, "1000000|1,000,000", *command, self.write("many.toml", "a = [" + "1," * 8_000_000 + "]"))
-            for deep in ("a = " + "[" * 100_000, "a = " + "{a=" * 100_000, "a." * 100_000 + "a = 1", "[" + "a." * 100_000 + "a]"):
+            for deep in (
+                "a = " + "[" * 100_000,
+                "a = " + "{a=" * 100_000,
+                "a." * 100_000 + "a = 1",
+                "[" + "a." * 100_000 + "a]",
+            ):
                 self.expect(2, "deep.toml:1.*(deep|nest)", *command, self.write("deep.toml", deep))
 
     def test_chain_of_bases(self) -> None:
@@ -76,7 +81,9 @@ class TomlFiles(Capped):
         self.expect(2, "loop.toml", "config", "show", self.write("loop.toml", "base = 'loop.toml'"))
 
     def test_buffers_launches_and_streams(self) -> None:
-        self.refuses("dram.size", "a.toml", LAUNCH.format("buffers.x = {type = 'f32', count = 100_000_000_000, init = 1}"))
+        self.refuses(
+            "dram.size", "a.toml", LAUNCH.format("buffers.x = {type = 'f32', count = 100_000_000_000, init = 1}")
+        )
         self.refuses("a.toml:2", "a.toml", LAUNCH.format("buffers.x = {type = 'f64', count = 0x7fffffffffffffff}"))
         self.refuses("10000000", "a.toml", LAUNCH.format("") + "repeat = 10_000_001")
         self.refuses("1024", "a.toml", LAUNCH.format("") + "stream = 1025")
@@ -84,7 +91,9 @@ class TomlFiles(Capped):
     def test_sweep_points(self) -> None:
         axes = "workloads = ['k.toml']\n[axes]\n'sm.clock_mhz' = {from = 100, to = 4000, step = %s}\n"
         self.expect(2, "100,?000", "sweep", self.write("s.toml", axes % "1e-9"))
-        self.expect(2, "100,?000", "sweep", self.write("s.toml", axes % 1 + "'dram.latency' = {from = 400, to = 900, step = 1}"))
+        self.expect(
+            2, "100,?000", "sweep", self.write("s.toml", axes % 1 + "'dram.latency' = {from = 400, to = 900, step = 1}")
+        )
 
 
 class Ptx(Capped):
@@ -126,8 +135,11 @@ class Ptx(Capped):
             self.expect(1, "10000 cycles", "run", "k.toml", "--max-cycles", "10000")
 
     def test_budgets_stop_a_runaway_kernel(self) -> None:
-        self.write("k.ptx", PTX + ".entry k() { .reg .b64 r; .reg .pred p; mov.b64 r, 1; "
-                   "again: add.u64 r, r, 2; setp.ne.u64 p, r, 0; @p bra again; ret; }")
+        self.write(
+            "k.ptx",
+            PTX + ".entry k() { .reg .b64 r; .reg .pred p; mov.b64 r, 1; "
+            "again: add.u64 r, r, 2; setp.ne.u64 p, r, 0; @p bra again; ret; }",
+        )
         self.expect(1, "100000 cycles", "run", "k.toml", "--max-cycles", "100000")
         self.expect(1, "--max-seconds", "run", "k.toml", "--max-seconds", "0.1")
         self.expect(1, "--max-seconds", "run", "k.toml", "--max-seconds", "0.1", "--functional")
@@ -151,7 +163,9 @@ class Traces(Capped):
         huge_window[16] = 40  # the dictionary's size, in the block's header
         huge_window[20:24] = struct.pack("<I", zlib.crc32(huge_window[12:20]))
         self.refuses("256 MiB", "a.traceg.xz", bytes(huge_window))
-        self.refuses("256 MiB", "a.wtz", b"\x89WTZ\r\n\x1a\n" + struct.pack("<IBII", 1, 3, 100, 0xFFFFFFFF) + bytes(104))
+        self.refuses(
+            "256 MiB", "a.wtz", b"\x89WTZ\r\n\x1a\n" + struct.pack("<IBII", 1, 3, 100, 0xFFFFFFFF) + bytes(104)
+        )
 
     def test_accelsim_instructions_and_open_blocks(self) -> None:
         lines = "".join(f"0 0 0 0 {16 * n:x} ffffffff 0 NOP 0 0\n" for n in range(524_289))
@@ -166,9 +180,17 @@ class LongWarps(Capped):
     def test_memory_stays_flat_when_a_warp_gets_ten_times_longer(self) -> None:
         def peaks(thousands: int) -> list[int]:
             head = KERNEL_HEADER.format(1) + f"#BEGIN_TB\nthread block = 0,0,0\nwarp = 0\ninsts = {thousands * 1000}\n"
-            loads = "".join(f"0 0000000f 1 R2 LDG.E 1 R4 4 0 0x{n * 4:x} 0x{n * n % 977 * 4:x} 0x0 0x80\n" for n in range(1000))
-            self.write("a.traceg.xz", xz_of_many(head.encode(), 1) + xz_of_many(loads.encode(), thousands) + xz_of_many(b"#END_TB\n", 1))
-            return [self.expect(0, "^$", "record", "a.traceg.xz", "-o", "a.wtz"), self.expect(0, "^$", "run", "a.wtz", "--threads", "1")]
+            loads = "".join(
+                f"0 0000000f 1 R2 LDG.E 1 R4 4 0 0x{n * 4:x} 0x{n * n % 977 * 4:x} 0x0 0x80\n" for n in range(1000)
+            )
+            self.write(
+                "a.traceg.xz",
+                xz_of_many(head.encode(), 1) + xz_of_many(loads.encode(), thousands) + xz_of_many(b"#END_TB\n", 1),
+            )
+            return [
+                self.expect(0, "^$", "record", "a.traceg.xz", "-o", "a.wtz"),
+                self.expect(0, "^$", "run", "a.wtz", "--threads", "1"),
+            ]
 
         for short, long in zip(peaks(50), peaks(500)):
             self.assertLess(long, short + 8 * MIB)
@@ -177,12 +199,26 @@ class LongWarps(Capped):
 class Profiles(Capped):
     def test_size(self) -> None:
         self.expect(2, "limit", "validate", "k.toml", "--against", self.write("a.csv", "ID", 256 * MIB + 1))
-        self.expect(2, "4000000", "validate", "k.toml", "--against", self.write("a.csv", "ID,Kernel Name\n" + "1,\n" * 4_000_000))
+        self.expect(
+            2,
+            "4000000",
+            "validate",
+            "k.toml",
+            "--against",
+            self.write("a.csv", "ID,Kernel Name\n" + "1,\n" * 4_000_000),
+        )
 
 
 class EndlessFiles(Capped):
     def test_a_device_in_place_of_a_file(self) -> None:
-        for words in (["run"], ["run", "k.toml", "--gpu"], ["sweep"], ["info"], ["lower"], ["validate", "k.toml", "--against"]):
+        for words in (
+            ["run"],
+            ["run", "k.toml", "--gpu"],
+            ["sweep"],
+            ["info"],
+            ["lower"],
+            ["validate", "k.toml", "--against"],
+        ):
             self.expect(2, "/dev/zero", *words, "/dev/zero")
         self.refuses("/dev/zero", "a.toml", LAUNCH.format("buffers.x = {type = 'u8', count = 8, init = '/dev/zero'}"))
 
