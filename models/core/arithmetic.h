@@ -21,6 +21,16 @@ class Divisor {
   std::uint64_t divisor_, reciprocal_;
 };
 
+// std::min and std::max choose between references, which compilers often turn into a branch that cannot be predicted.
+template <typename T>
+constexpr T least(T one, T other) {
+  return other < one ? other : one;
+}
+template <typename T>
+constexpr T most(T one, T other) {
+  return other > one ? other : one;
+}
+
 // 32 bits that each depend on all of `value`.
 constexpr std::uint32_t scramble(std::uint64_t value) {
   value *= 0x9e3779b97f4a7c15;

@@ -1,10 +1,10 @@
 // A resource that serves one thing at a time, in order, at a rate that need not be whole cycles.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
+#include "models/core/arithmetic.h"
 #include "traces/stream/basics.h"
 
 namespace warpsim {
@@ -14,13 +14,13 @@ using Ticks = std::uint64_t;
 inline constexpr Ticks kTicksPerCycle = 1024;
 
 inline Ticks to_ticks(double cycles) { return static_cast<Ticks>(std::llround(cycles * kTicksPerCycle)); }
-inline Cycle to_cycles(double cycles) { return static_cast<Cycle>(std::llround(std::max(cycles, 0.0))); }
+inline Cycle to_cycles(double cycles) { return static_cast<Cycle>(std::llround(most(cycles, 0.0))); }
 
 class Port {
  public:
   // Returns the cycle at which service starts. Calls must come in order of `now`.
   Cycle reserve(Cycle now, Ticks length) {
-    const Ticks start = std::max(free_, now * kTicksPerCycle);
+    const Ticks start = most(free_, now * kTicksPerCycle);
     free_ = start + length;
     return start / kTicksPerCycle;
   }

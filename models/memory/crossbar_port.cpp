@@ -70,11 +70,11 @@ std::uint32_t CrossbarPort::read(Address line, SectorMask sectors, Cycle now, La
 
 [[gnu::always_inline]] inline void CrossbarPort::admit(Request& request, Counters& counters) {
   const RequestKind kind = request.kind;
-  const Ticks out = std::max(request.flits_out() * out_flit_ticks_, kTicksPerCycle);
+  const Ticks out = most(request.flits_out() * out_flit_ticks_, kTicksPerCycle);
   const Ticks in = request.flits_in() * in_flit_ticks_;
   const Cycle leaves = to_l2_.reserve(request.sent, out);
   // The way back is reserved now, while requests are still in order.
-  request.reply = returns_data(kind) ? std::max(leaves, from_l2_.reserve(request.sent, in)) : leaves;
+  request.reply = returns_data(kind) ? most(leaves, from_l2_.reserve(request.sent, in)) : leaves;
   counters[kOutBusy] += out;
   counters[kInBusy] += in;
   if (kind == RequestKind::fetch) return;
@@ -103,7 +103,7 @@ bool CrossbarPort::merge_write(const LineAccess& access, Cycle now, Counters& co
     merged.partial_bytes = static_cast<std::uint16_t>(complete ? 0 : bytes);
     if (request.flits_out() > flits) {
       const Ticks out = (request.flits_out() - flits) * out_flit_ticks_;
-      request.reply = std::max(request.reply, to_l2_.reserve(now, out));
+      request.reply = most(request.reply, to_l2_.reserve(now, out));
       counters[kOutBusy] += out;
     }
     ++counters[kMergedWrites];
@@ -121,7 +121,7 @@ void CrossbarPort::prefetch_state() const {
   prefetch(requests_.data(), requests_.size() * sizeof(Request));
   for (const Queue& queue : queues_) {
     const std::size_t entries =
-        std::min(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.free_at.size() - queue.answered);
+        least(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.free_at.size() - queue.answered);
     prefetch(&queue.free_at[queue.answered], entries * sizeof(Cycle));
   }
   tlb_.prefetch_entries();
@@ -138,7 +138,7 @@ void CrossbarPort::take_replies() {
     }
     // The line may have been evicted, or have asked for more, since.
     if (request.fills != nullptr && request.fills->ready == unanswered) request.fills->set_ready(request.reply);
-    writes_done_ = std::max(writes_done_, returns_data(request.kind) ? 0 : request.reply);
+    writes_done_ = most(writes_done_, returns_data(request.kind) ? 0 : request.reply);
     ++unanswered;
   }
 }

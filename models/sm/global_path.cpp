@@ -21,7 +21,7 @@ const Counter kWavefronts{{"l1.wavefronts", "wavefronts", "Cycles of the L1 data
 
 // Data that has arrived still passes through the banks. A bulk copy's does so as it comes.
 std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
-  return entry.work.counted ? kCyclesPerWavefront * (std::max(entry.work.wavefronts, 1U) - 1) : 0;
+  return entry.work.counted ? kCyclesPerWavefront * (most(entry.work.wavefronts, 1U) - 1) : 0;
 }
 
 RequestKind request_for(GlobalPath::Action action) {
@@ -53,7 +53,7 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
     counters[kWavefronts] += cycles;
     tags_free_ = data_port_.reserve(now, cycles * kTicksPerCycle);
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
-    entry.done = std::max(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
+    entry.done = most(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
     lookups_ += entry.work.lines;
   }
   head_started_ =
@@ -61,9 +61,9 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   if (head_started_) return {};
 
   --queued_[entry.sub_core];
-  tags_free_ = std::max(tags_free_, now + 1);
+  tags_free_ = most(tags_free_, now + 1);
   next_cycle_ = ++head_ == entries_.size() ? kNever : tags_free_;
-  const Cycle done = std::max(entry.done, now);
+  const Cycle done = most(entry.done, now);
   if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) {
     return {&entry, done + entry.work.extra_latency};
   }
@@ -94,13 +94,13 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
     if (outcome.ready >= kUnanswered) {
       needs_.push_back(static_cast<std::uint32_t>(outcome.ready - kUnanswered));
     } else {
-      ready = std::max(ready, outcome.ready);
+      ready = most(ready, outcome.ready);
     }
     if (cache_.prefetches()) [[unlikely]]
       cache_.prefetch_after({access.line, entry.pc, entry.ticket.warp, outcome.asked == 0}, now, *entry.launch,
                             counters);
   }
-  entry.done = std::max(entry.done, ready + read_out_cycles(entry));
+  entry.done = most(entry.done, ready + read_out_cycles(entry));
   counters[entry.work.local ? kLocalHits : kGlobalHits] += sectors - misses;
   counters[entry.work.local ? kLocalMisses : kGlobalMisses] += misses;
   return entry.work.lines == 0;
@@ -143,13 +143,13 @@ std::span<const Waiter> GlobalPath::take_replies(Cycle now) {
   port_.take_replies();
   std::size_t need = 0;
   for (Waiter& waiter : waiters_) {
-    Cycle done = waiter.ticket.kind == Ticket::Kind::fence ? std::max(waiter.done, port_.writes_done()) : waiter.done;
-    for (; need < waiter.needs_end; ++need) done = std::max(done, port_.reply_to(needs_[need]) + waiter.read_out);
+    Cycle done = waiter.ticket.kind == Ticket::Kind::fence ? most(waiter.done, port_.writes_done()) : waiter.done;
+    for (; need < waiter.needs_end; ++need) done = most(done, port_.reply_to(needs_[need]) + waiter.read_out);
     waiter.done = done + waiter.extra_latency;
   }
   if (head_ < entries_.size()) {
     for (; need < needs_.size(); ++need)
-      entries_[head_].done = std::max(entries_[head_].done, port_.reply_to(needs_[need]));
+      entries_[head_].done = most(entries_[head_].done, port_.reply_to(needs_[need]));
     if (next_cycle_ == kNever) next_cycle_ = now;
   }
   needs_.clear();

@@ -28,7 +28,7 @@ Sm::Sm(const Config& config, unsigned number)
       warp_start_cycles_(config[kWarpStart]),
       cycles_per_ns_(config[kSmClock] / 1000),
       warp_slots_(round_up(config[kMaxWarps], sub_core_count_)) {
-  const unsigned count = std::max(sub_core_count_, kUsualSubCores);
+  const unsigned count = most(sub_core_count_, kUsualSubCores);
   sub_cores_.reserve(count);
   for (unsigned sub_core = 0; sub_core < count; ++sub_core) sub_cores_.emplace_back(config, sub_core);
 }
@@ -40,11 +40,11 @@ void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
   const GlobalPath& path = lsu_.path();
   const std::span sub_cores(sub_cores_);
   for (progressed_ = !finished_.empty();; progressed_ = true) {
-    unsigned turn = std::min(std::min(sub_cores[0].turn(), sub_cores[1].turn()),
-                             std::min(sub_cores[2].turn(), sub_cores[3].turn()));
-    for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = std::min(turn, sub_core.turn());
+    unsigned turn = least(least(sub_cores[0].turn(), sub_cores[1].turn()),
+                             least(sub_cores[2].turn(), sub_cores[3].turn()));
+    for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = least(turn, sub_core.turn());
     const Cycle cycle = start + turn / kMaxSubCores;
-    now_ = std::min(cycle, path.next_cycle());
+    now_ = least(cycle, path.next_cycle());
     if (now_ >= end) break;
     if (path.next_cycle() <= cycle) {
       advance_global_path();
@@ -109,7 +109,7 @@ void Sm::end_window(Cycle end) {
   const VisitEntry& visit = warp.visits[op.visit];
   SiteStats& site = warp.stats->sites[op.site];
   if (observer_ == nullptr) [[likely]] {
-    const Cycle ready = std::max(cycle_of(warp.ready), warp.accounted);
+    const Cycle ready = most(cycle_of(warp.ready), warp.accounted);
     const Cycle throttled = sub_core.throttled(warp.slot);
     site.stall_cycles[static_cast<unsigned>(reason_of(warp.ready))] += ready - warp.accounted;
     site.stall_cycles[static_cast<unsigned>(op.throttle)] += throttled;
@@ -131,8 +131,8 @@ void Sm::end_window(Cycle end) {
   } else if (op.pipe == Pipe::shared && warp.tape.peek<Route>() == Route::banks) {
     const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), warp.sub_core, now, warp.stats->counters);
     warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
-    warp.drained = std::max(warp.drained, done);
-    sub_core.issue(warp.slot, op.pipe, now, std::max(now + op.interval, lsu_.shared_room_at(warp.sub_core)));
+    warp.drained = most(warp.drained, done);
+    sub_core.issue(warp.slot, op.pipe, now, most(now + op.interval, lsu_.shared_room_at(warp.sub_core)));
     __builtin_prefetch(warp.tape.position() + kHostLineBytes);
   } else if (op.transfers && warp.tape.peek<Route>() == Route::path) {
     issue_global(warp, op, sub_core);
@@ -158,7 +158,7 @@ void Sm::issue_tensor(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   if (op.result != 0) warp.results[op.result] = stamp(slot.done, Stall::dependency);
   if (!active || op.kind != OpClass::tensor_async) return;
   AsyncGroups& groups = warp.groups_of(AsyncQueue::tensor);
-  groups.finish(groups.start(), std::max(slot.done, lsu_.read_for_tensor(op.offset, now_, counters)));
+  groups.finish(groups.start(), most(slot.done, lsu_.read_for_tensor(op.offset, now_, counters)));
 }
 
 // Charges the next op's wait for its operands, and then so many cycles to its pipe.

@@ -88,12 +88,12 @@ class alignas(64) Sm {
   }
   static Stamp operands_ready(const Warp& warp) {
     const PlannedOp& op = *warp.op;
-    return std::max(std::max(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(warp.last_issue) + op.delay);
+    return most(most(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(warp.last_issue) + op.delay);
   }
   [[gnu::always_inline]] static void schedule(Warp& warp, SubCore& sub_core, Stamp ready, Cycle earliest) {
     warp.ready = ready;
     warp.parked = static_cast<Parked>(ready >= stamp(kNever));
-    sub_core.ready_at(warp.slot, *warp.op, std::max(cycle_of(ready), earliest), reason_of(ready));
+    sub_core.ready_at(warp.slot, *warp.op, most(cycle_of(ready), earliest), reason_of(ready));
   }
   void proceed_carefully(Warp& warp);
   bool await_operands(Warp& warp);

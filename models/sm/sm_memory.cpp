@@ -56,7 +56,7 @@ void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   __builtin_prefetch(warp.tape.position() + kHostLineBytes);
 
   Cycle free_at = now_ + op.interval;
-  if (done != kNever && op.pipe == Pipe::shared) free_at = std::max(free_at, lsu_.shared_room_at(warp.sub_core));
+  if (done != kNever && op.pipe == Pipe::shared) free_at = most(free_at, lsu_.shared_room_at(warp.sub_core));
   if (done == kNever && op.pipe == Pipe::global && lsu_.global_queue_full(warp.sub_core)) free_at = kNever;
   sub_core.issue(warp.slot, op.pipe, now_, free_at);
   if (op.result != 0)
@@ -86,7 +86,7 @@ void Sm::deliver(const Ticket& ticket, Cycle done) {
   Warp& warp = warps_[ticket.warp];
   --warp.in_flight;
   if (ticket.kind == Ticket::Kind::registers && ticket.result != 0) [[likely]] {
-    warp.drained = std::max(warp.drained, done);
+    warp.drained = most(warp.drained, done);
     warp.results[ticket.result] = stamp(done, Stall::long_scoreboard);
   } else {
     complete(warp, ticket, stamp(done, Stall::long_scoreboard));
@@ -94,12 +94,12 @@ void Sm::deliver(const Ticket& ticket, Cycle done) {
   if (warp.parked == Parked::no) return;
   if (warp.parked != Parked::operands || (warp.op->flags & (PlannedOp::kMoreWaits | PlannedOp::kAwait)) != 0)
     return resume(warp);
-  schedule(warp, sub_cores_[warp.sub_core], operands_ready(warp), std::max(warp.accounted, now_));
+  schedule(warp, sub_cores_[warp.sub_core], operands_ready(warp), most(warp.accounted, now_));
 }
 
 void Sm::complete(Warp& warp, const Ticket& ticket, Stamp done) {
   const Cycle cycle = cycle_of(done);
-  warp.drained = std::max(warp.drained, cycle);
+  warp.drained = most(warp.drained, cycle);
   switch (ticket.kind) {
     case Ticket::Kind::registers:
       if (ticket.result != 0) warp.results[ticket.result] = done;

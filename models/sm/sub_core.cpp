@@ -42,7 +42,7 @@ WarpSet SubCore::begin_window(Cycle start, Cycle end) {
   start_ = start;
   length_ = end - start;
   earliest_ = 0;
-  next_ = kAbsent;
+  turn_ = turn_at(kAbsent);
   __builtin_prefetch(scheduler_.get());
   for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
     free_[pipe] = static_cast<std::uint8_t>(in_window(std::max(free_at_[pipe], start)));
@@ -67,7 +67,7 @@ WarpSet SubCore::take_resuming(WarpSet due) {
   due &= resuming_;
   resuming_ &= ~due;
   for_each_bit(due, [&](unsigned slot) { ready_[slot] = kAbsent; });
-  earliest_ = next_;
+  earliest_ = turn_ / kMaxSubCores;
   find_next();
   return due;
 }
@@ -103,7 +103,7 @@ void SubCore::find_next() {
   for_each_group([&](unsigned first) {
     soonest = smaller(soonest, larger(load_lanes(&ready_[first]), load_lanes(&gate_[first])));
   });
-  next_ = std::max(smallest(soonest), earliest_);
+  turn_ = turn_at(std::max(smallest(soonest), earliest_));
 }
 
 void SubCore::refuse_pick(unsigned slot) {

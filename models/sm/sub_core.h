@@ -26,7 +26,7 @@ class alignas(64) SubCore {
   // Returns the warps that are ready within the window.
   WarpSet begin_window(Cycle start, Cycle end);
   // Orders sub-cores by when they next have something to do, and then by number.
-  [[nodiscard]] unsigned turn() const { return next_ * kMaxSubCores + number_; }
+  [[nodiscard]] unsigned turn() const { return turn_; }
   [[nodiscard]] Cycle first_ready() const;
 
   // At `cycle`, which is not in the past, the warp has the operands of `op`. kNever waits for another call.
@@ -41,7 +41,7 @@ class alignas(64) SubCore {
     resuming_ |= bit(slot);
     table_.waits_for[slot] = Stall::sleep;
     table_.ready_at[slot] = cycle;
-    place(slot, Pipe::none, in_window(std::max(cycle, start_)));
+    place(slot, Pipe::none, in_window(most(cycle, start_)));
   }
   // For a warp that has just issued or resumed.
   void park(unsigned slot) {
@@ -54,7 +54,7 @@ class alignas(64) SubCore {
     WarpSet eligible = 0;
     for_each_group([&](unsigned first) {
       const ByteLanes both = larger(load_lanes(&ready_[first]), load_lanes(&gate_[first]));
-      eligible |= bits_of(equal(smaller(both, all_lanes(next_)), both)) << first;
+      eligible |= bits_of(equal(smaller(both, all_lanes(turn_ / kMaxSubCores)), both)) << first;
     });
     return eligible;
   }
@@ -73,10 +73,10 @@ class alignas(64) SubCore {
   [[nodiscard]] unsigned throttled(unsigned slot) const { return throttled_[slot]; }
   [[nodiscard]] WarpSet throttled_warps() const;
 
-  // The warp that was picked issues to the pipe, which takes the next op at `free_at`. kNever leaves that to `reopen`.
+  // The warp that was picked issues to the pipe, which takes the next op at `free_at`, no sooner than `now`. kNever
+  // leaves that to `reopen`.
   [[gnu::always_inline]] void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at) {
     earliest_ = static_cast<unsigned>(now - start_) + 1;
-    free_at = std::max(free_at, now + 1);
     free_at_[static_cast<unsigned>(pipe)] = free_at;
     const unsigned free_in_window = in_window(free_at);
     free_[static_cast<unsigned>(pipe)] = static_cast<std::uint8_t>(free_in_window);
@@ -93,7 +93,7 @@ class alignas(64) SubCore {
       store_lanes(&throttled_[first], load_lanes(&throttled_[first]) + excess(closed, wanting));
       soonest = smaller(soonest, larger(wanting, gate));
     });
-    next_ = smallest(soonest);
+    turn_ = turn_at(smallest(soonest));
   }
   void reopen(Pipe pipe, Cycle cycle);
 
@@ -117,23 +117,24 @@ class alignas(64) SubCore {
   }
   // Cycles after the window count as its length.
   [[nodiscard]] unsigned in_window(Cycle cycle) const {
-    return static_cast<unsigned>(std::min(cycle - start_, length_));
+    return static_cast<unsigned>(least(cycle - start_, length_));
   }
   [[gnu::always_inline]] void place(unsigned slot, Pipe pipe, unsigned ready) {
     const unsigned gate = free_[static_cast<unsigned>(pipe)];
-    const unsigned both = std::max(ready, gate);
-    next_ = std::min(next_, std::max(both, earliest_));
+    const unsigned both = most(ready, gate);
+    turn_ = least(turn_, turn_at(most(both, earliest_)));
     ready_[slot] = static_cast<std::uint8_t>(ready);
     gate_[slot] = static_cast<std::uint8_t>(gate);
     pipe_[slot] = static_cast<std::uint8_t>(pipe);
     throttled_[slot] = static_cast<std::uint8_t>(both - ready);
   }
+  [[nodiscard]] unsigned turn_at(unsigned cycle_in_window) const { return cycle_in_window * kMaxSubCores + number_; }
   void find_next();
 
   Bytes ready_{}, gate_{};  // when the warp has its operands, and when its pipe is free
   Bytes pipe_{}, throttled_{};
   Cycle start_ = 0, length_ = 0;
-  unsigned next_ = kAbsent, earliest_ = 0;  // earliest: the cycle after the last issue
+  unsigned turn_ = kAbsent * kMaxSubCores, earliest_ = 0;  // earliest: the cycle after the last issue
   unsigned number_, slots_, warp_count_ = 0;
   WarpSet resuming_ = 0;
   std::array<std::uint8_t, kPipeCount> free_{};  // free_at_, within the window

@@ -14,7 +14,7 @@ WarpSet WarpTable::waiting_long(Cycle now) const {
 void WarpTable::add(unsigned warp) {
   const unsigned place = count_bits(resident);
   for (unsigned bit = 0; bit < kRankBits; ++bit) {
-    ranks_[bit] = (ranks_[bit] & ~(WarpSet{1} << warp)) | (place >> bit & 1) << warp;
+    ranks_[bit] = (ranks_[bit] & ~(WarpSet{1} << warp)) | (~place >> bit & 1) << warp;
   }
   resident |= WarpSet{1} << warp;
 }
@@ -25,12 +25,12 @@ void WarpTable::remove(unsigned warp) {
   WarpSet later = 0;
   for (const WarpSet bits : ranks_) {
     const WarpSet own = 0 - (bits >> warp & 1);
-    later = (bits & ~own) | (later & ~(bits ^ own));
+    later = (~bits & own) | (later & ~(bits ^ own));
   }
   WarpSet borrow = later & resident;
   for (WarpSet& bits : ranks_) {
     bits ^= borrow;
-    borrow &= bits;
+    borrow &= ~bits;
   }
 }
 

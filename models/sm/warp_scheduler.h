@@ -23,12 +23,12 @@ class WarpTable {
   WarpSet resident = 0;
 
   // Of a set that is not empty.
-  [[nodiscard]] unsigned oldest(WarpSet set) const { return narrow(set, ~WarpSet{0}); }
-  [[nodiscard]] unsigned youngest(WarpSet set) const { return narrow(set, 0); }
+  [[nodiscard]] unsigned oldest(WarpSet set) const { return narrow(set, 0); }
+  [[nodiscard]] unsigned youngest(WarpSet set) const { return narrow(set, ~WarpSet{0}); }
   // How many of the resident warps arrived before this one.
   [[nodiscard]] unsigned rank(unsigned warp) const {
     unsigned count = 0;
-    for (unsigned bit = 0; bit < kRankBits; ++bit) count |= (ranks_[bit] >> warp & 1) << bit;
+    for (unsigned bit = 0; bit < kRankBits; ++bit) count |= (~ranks_[bit] >> warp & 1) << bit;
     return count;
   }
 
@@ -42,7 +42,7 @@ class WarpTable {
   static constexpr unsigned kRankBits = 5;
   static_assert(1U << kRankBits == kMaxWarpsPerSubCore);
 
-  // Keeps the warps with the highest rank, or with the lowest if `flip` is all ones, one bit at a time.
+  // Keeps the warps with the lowest rank, or with the highest if `flip` is all ones, one bit at a time.
   [[nodiscard]] unsigned narrow(WarpSet set, WarpSet flip) const {
 #pragma GCC unroll 5
     for (unsigned bit = 1; bit <= kRankBits; ++bit) {
@@ -52,7 +52,7 @@ class WarpTable {
     return static_cast<unsigned>(__builtin_ctz(set));
   }
 
-  std::array<WarpSet, kRankBits> ranks_{};  // each holds one bit of every warp's rank
+  std::array<WarpSet, kRankBits> ranks_{};  // each holds one bit of every warp's rank, inverted
 
  public:
   // By slot.
