@@ -8,6 +8,8 @@ namespace warpsim {
 namespace {
 
 // clang-format off
+const Param<double> kBankRate{{.key = "l1.bank_rate", .fallback = 1, .min = 0.01, .max = 64, .unit = Unit::per_cycle,
+    .doc = "Wavefronts that the data banks of L1 and shared memory serve."}};
 const Param<unsigned> kWavefrontCycles{{.key = "l1.wavefront_cycles", .fallback = 1, .min = 1, .max = 64,
     .unit = Unit::cycles, .doc = "Time that L1 takes to deliver 128 bytes of global or local data."}};
 
@@ -33,10 +35,13 @@ RequestKind request_for(GlobalPath::Action action) {
 
 }  // namespace
 
+Ticks wavefront_ticks(const Config& config) { return to_ticks(1 / config[kBankRate]); }
+
 GlobalPath::GlobalPath(const Config& config, unsigned sm, Port& data_port)
     : data_port_(data_port),
       hit_latency_(config[kL1Latency]),
       wavefront_cycles_(config[kWavefrontCycles]),
+      wavefront_ticks_(wavefront_ticks(config)),
       port_(config, sm),
       cache_(config, port_) {}
 
@@ -51,7 +56,7 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   if (!head_started_) {
     const Cycle cycles = entry.work.wavefronts * wavefront_cycles_;
     counters[kWavefronts] += cycles;
-    tags_free_ = data_port_.reserve(now, cycles * kTicksPerCycle);
+    tags_free_ = data_port_.reserve(now, cycles * wavefront_ticks_);
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
     entry.done = most(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
     lookups_ += entry.work.lines;

@@ -29,6 +29,9 @@ struct Waiter {
   std::uint32_t extra_latency = 0, read_out = 0;
 };
 
+// How long a wavefront holds the data banks of L1 and shared memory.
+Ticks wavefront_ticks(const Config& config);
+
 class GlobalPath {
  public:
   using Action = PathWork::Action;
@@ -91,6 +94,7 @@ class GlobalPath {
   Cycle next_cycle_ = kNever, tags_free_ = 0;
   Port& data_port_;
   Cycle hit_latency_, wavefront_cycles_;
+  Ticks wavefront_ticks_;
   std::vector<Entry> entries_;
   std::vector<LineAccess> lines_;
   std::size_t head_ = 0, head_line_ = 0;

@@ -40,6 +40,7 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, unsigned sm)
       global_depth_(config[kGlobalDepth]),
       shared_starts_(std::size_t{config[kSubCores]} * shared_depth_),
       remote_latency_(config[kRemoteLatency]),
+      wavefront_ticks_(wavefront_ticks(config)),
       constant_ticks_(to_ticks(config[kConstantCycles])),
       remote_sector_ticks_(to_ticks(config[kRemoteCycles])),
       path_(config, sm, data_port_),
@@ -96,7 +97,7 @@ Cycle LoadStoreUnit::read_constants(const Instruction& instruction, TapeReader& 
 Cycle LoadStoreUnit::read_for_tensor(std::uint32_t bytes, Cycle now, Counters& counters) {
   const unsigned wavefronts = divide_up(bytes, kWavefrontBytes);
   counters[kTensorWavefronts] += wavefronts;
-  return data_port_.reserve(now, wavefronts * kTicksPerCycle) + wavefronts;
+  return data_port_.reserve(now, wavefronts * wavefront_ticks_) + wavefronts;
 }
 
 }  // namespace warpsim

@@ -34,7 +34,7 @@ class LoadStoreUnit {
   // The same for the commonest work.
   Cycle use_banks(const BankWork& work, unsigned sub_core, Cycle now, Counters& counters) {
     counters[kSharedWavefronts] += work.counted ? work.wavefronts : 0U;
-    const Cycle start = data_port_.reserve(now, work.wavefronts * kTicksPerCycle);
+    const Cycle start = data_port_.reserve(now, work.wavefronts * wavefront_ticks_);
     queue_until(sub_core, start);
     return start + work.latency;
   }
@@ -79,7 +79,7 @@ class LoadStoreUnit {
   std::array<unsigned, kMaxSubCores> shared_next_{};
   std::vector<Cycle> shared_starts_;  // a ring for each sub-core
   Cycle remote_latency_;
-  Ticks constant_ticks_, remote_sector_ticks_;
+  Ticks wavefront_ticks_, constant_ticks_, remote_sector_ticks_;
   GlobalPath path_;
   ReadOnlyCaches read_only_;
 };

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "traces/stream/error.h"
 #include "traces/stream/text_file.h"
@@ -88,14 +89,17 @@ void collect_settings(const TomlNode& node, const std::string& key, std::vector<
   }
 }
 
+bool is_load_latency(std::string_view key) { return std::ranges::find(kLevels, key) != kLevels.end(); }
+
 void apply_layer(Config& config, std::span<const Setting> layer) {
+  if (!layer.empty()) at_place(&layer.front(), [&] { require_unsealed(config, "changed"); });
   Config after = config;
   Named named;
   for (const Setting& setting : layer) {
     at_place(&setting, [&] {
       const ParamInfo& info = param_named(setting.key);
       named[info.key] = &setting;
-      if (std::ranges::find(kLevels, info.key) == kLevels.end()) after.set(info.key, interpret(info, setting.written));
+      if (!is_load_latency(info.key)) after.set(info.key, interpret(info, setting.written));
     });
   }
   settle_latencies(config, after, named);

@@ -24,6 +24,9 @@ Setting parse_setting(std::string_view assignment);
 // Adds the node's setting, or those of its entries, with the keys of nested tables joined by dots.
 void collect_settings(const TomlNode& node, const std::string& key, std::vector<Setting>& settings);
 
+// Whether it is one of the four that each include the one before.
+bool is_load_latency(std::string_view key);
+
 // Sets the values. A load latency that the layer does not name follows the levels and clocks that it does name.
 // Throws InputError with the setting's place. Conditions between other keys are left to Config::check.
 void apply_layer(Config& config, std::span<const Setting> layer);

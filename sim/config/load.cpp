@@ -7,6 +7,7 @@
 
 #include "sim/config/embedded.h"
 #include "sim/config/layer.h"
+#include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "traces/stream/error.h"
 #include "traces/stream/text_file.h"
@@ -66,6 +67,15 @@ std::vector<TomlNode> base_chain(std::string_view gpu) {
 
 std::vector<Setting> settings_of(const TomlNode& file) {
   if (file.entries().empty()) file.refuse(R"(the file sets nothing; if that is meant, write base = "v100")");
+  if (const TomlNode* sealed = file.find("sealed")) {
+    if (file.entries().size() > (file.find("base") != nullptr ? 2 : 1)) {
+      sealed->refuse("a sealed file takes no other key but base; remove them");
+    }
+    if (const TomlNode* base = file.find("base"); base != nullptr && !is_preset(base->text())) {
+      base->refuse("the base of a sealed file is the preset that it was made from");
+    }
+    return unseal(*sealed);
+  }
   std::vector<Setting> settings;
   for (const TomlNode& entry : file.entries()) {
     if (lower_case(entry.key) != "base") collect_settings(entry, entry.key, settings);
@@ -116,6 +126,15 @@ DescribedConfig describe_config(std::string_view gpu, const std::vector<std::str
 
 Config load_config(std::string_view gpu, const std::vector<std::string>& assignments) {
   return describe_config(gpu, assignments).config;
+}
+
+std::string base_preset(std::string_view gpu) {
+  if (const EmbeddedFile* preset = find_preset(gpu)) return std::string(preset->name);
+  for (const TomlNode& file : base_chain(gpu)) {
+    const TomlNode* base = file.find("base");
+    if (base != nullptr && is_preset(base->text())) return base_preset(base->text());
+  }
+  return std::string(kRootPreset);
 }
 
 std::vector<std::string> preset_names() {

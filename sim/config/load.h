@@ -23,6 +23,9 @@ struct DescribedConfig {
 // The same, with where each value comes from.
 DescribedConfig describe_config(std::string_view gpu, const std::vector<std::string>& assignments = {});
 
+// The first preset in the chain of `base` files.
+std::string base_preset(std::string_view gpu);
+
 std::vector<std::string> preset_names();
 bool is_preset(std::string_view gpu);
 std::vector<Config> load_presets();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "traces/formats/toml_document.h"
 
@@ -30,7 +31,9 @@ std::string to_toml(const DescribedConfig& described) {
     const std::size_t dot = key.find('.');
     const std::string_view table = dot == std::string_view::npos ? "" : key.substr(0, dot);
     const auto origin = described.origins.find(key);
-    const std::string line = fmt::format("{} = {}", key.substr(dot + 1), toml_value(info, described.config.get(key)));
+    const std::string value =
+        is_hidden(described.config, key) ? toml_string(kHiddenValue) : toml_value(info, described.config.get(key));
+    const std::string line = fmt::format("{} = {}", key.substr(dot + 1), value);
     tables[table] +=
         fmt::format("{:<38} # {}\n", line, origin == described.origins.end() ? "default" : one_line(origin->second));
   }

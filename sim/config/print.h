@@ -7,7 +7,7 @@
 
 namespace warpsim {
 
-// Every key, with its origin as a comment. Loading the text gives the same config.
+// Every key, with its origin as a comment. Loading the text gives the same config, unless that hides keys.
 std::string to_toml(const DescribedConfig& described);
 
 // "1 to 32, a power of two", "gto, lrr" or "true, false".

@@ -47,8 +47,8 @@ constexpr std::array kResources{
     Resource{{"utilization.l1_bandwidth", "ratio", "Share of cycles that the data banks of L1 and shared memory were busy."},
         "L1 and shared-memory bandwidth", "look for bank conflicts and scattered accesses, and keep more in registers",
         [](const Counters& n, const Config& c) {
-          return each(n, "l1.wavefronts", c[kSmCount]) + each(n, "shared.wavefronts", c[kSmCount]) +
-                 each(n, "shared.tensor_wavefronts", c[kSmCount]);
+          return (each(n, "l1.wavefronts", c[kSmCount]) + each(n, "shared.wavefronts", c[kSmCount]) +
+                  each(n, "shared.tensor_wavefronts", c[kSmCount])) / std::get<double>(c.get("l1.bank_rate"));
         }},
     Resource{{"utilization.constant", "ratio", "Share of cycles that the constant caches were busy."},
         "the constant cache", "a warp's lanes should read one address",

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "sim/config/sealed.h"
 #include "sim/engine/metrics.h"
 #include "sim/results/fingerprint.h"
 #include "sim/results/samples.h"
@@ -119,7 +120,9 @@ void RunWriter::write_description(const RunIdentity& identity) {
   id_ = database_.last_inserted_id();
 
   Statement add_key = insert_into(database_, "run_config");
-  for (const auto& [key, info] : declared_params()) add_key.run(id_, key, cell_of(config_.get(key)));
+  for (const auto& [key, info] : declared_params()) {
+    add_key.run(id_, key, is_hidden(config_, key) ? std::string(kHiddenValue) : cell_of(config_.get(key)));
+  }
 
   Statement add_metric = database_.prepare("INSERT OR IGNORE INTO metrics VALUES (?, ?, ?, ?, ?)");
   for (const auto& [info, kind] : declared_metrics()) {

@@ -34,6 +34,9 @@ TEST_F(Installed, RunsWithoutTheBuildFolder) {
   EXPECT_THAT(succeed({"ldd", warpsim_}), AllOf(HasSubstr("moved here"), Not(HasSubstr(test::build_folder()))));
   EXPECT_THAT(succeed({warpsim_, "run", data_ + "/traces/examples/divergence.toml"}), HasSubstr("Check passed"));
   EXPECT_THAT(succeed({warpsim_, "sweep", data_ + "/configs/sweeps/tlb_reach.toml"}), HasSubstr("5 done"));
+  succeed({"sh", "-c", R"(PATH=$0/bin:$PATH; cp -r "$1/docs/labs" .; cd labs/8-scheduler && ./compile.sh &&
+                          warpsim run tiny.wtrace --plugin ./mine.so --set sm.scheduler=mine)",
+           prefix_, data_});
   EXPECT_THAT(scratch_.read(prefix_ + "/share/man/man1/warpsim.1"), HasSubstr(".SS warpsim run"));
   EXPECT_EQ(succeed({"bash", "-c", R"(. "$0"; COMP_WORDS=("$1" swe) COMP_CWORD=1; _warpsim; echo "${COMPREPLY[@]}")",
                      prefix_ + "/share/bash-completion/completions/warpsim", warpsim_}),

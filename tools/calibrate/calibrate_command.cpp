@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "sim/config/load.h"
+#include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "sim/results/print_table.h"
 #include "tools/calibrate/config_file.h"
@@ -48,8 +49,10 @@ void check_options(const Arguments& arguments) {
 
 std::string probe_output(const Arguments& arguments, const EngineOptions& engine) {
   if (arguments.has(kFrom)) return read_text(arguments.text(kFrom));
-  if (arguments.has(kOn)) return probe_simulator(load_config(arguments.text(kOn), arguments.list(kOnSet)), engine, {});
-  return probe_card();
+  if (!arguments.has(kOn)) return probe_card();
+  const Config config = load_config(arguments.text(kOn), arguments.list(kOnSet));
+  require_unsealed(config, "probed for you");
+  return probe_simulator(config, engine, {});
 }
 
 std::string summary(const Calibration& calibration, const Config& base) {
@@ -84,6 +87,7 @@ int calibrate_card(const Arguments& arguments) {
   const std::string base_name = arguments.has(kBase) ? arguments.text(kBase) : nearest_preset(card);
   check_output(arguments.text(kOutput), base_name);
   const Config base = load_config(base_name);
+  require_unsealed(base, "the start of a fit");
   const Prober prober = [&](const Config& config, const std::set<std::string_view>& sections) {
     if (!arguments.has(kQuiet)) fmt::print(stderr, "simulating the probes: {}\n", fmt::join(sections, ", "));
     return Readings(probe_simulator(config, engine, {sections.begin(), sections.end()}),

@@ -4,6 +4,7 @@
 
 #include "models/core/policy.h"
 #include "sim/config/print.h"
+#include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "sim/results/print_table.h"
 #include "tools/cli/options.h"
@@ -31,9 +32,16 @@ int list(const Arguments& arguments) {
   return kSuccess;
 }
 
+std::string chosen_gpu(const Arguments& arguments) { return arguments.text(arguments.has(kWhich) ? kWhich : kGpu); }
+
 int show(const Arguments& arguments) {
-  const std::string gpu = arguments.text(arguments.has(kWhich) ? kWhich : kGpu);
-  fmt::print("{}", to_toml(describe_config(gpu, arguments.list(kSet))));
+  fmt::print("{}", to_toml(describe_config(chosen_gpu(arguments), arguments.list(kSet))));
+  return kSuccess;
+}
+
+int print_sealed(const Arguments& arguments) {
+  const std::string gpu = chosen_gpu(arguments);
+  fmt::print("{}", seal(load_config(gpu, arguments.list(kSet)), load_config(base_preset(gpu))));
   return kSuccess;
 }
 
@@ -43,8 +51,9 @@ int keys(const Arguments& arguments) {
   Table table{{"key", config.name, "unit", "allowed", "meaning"}};
   for (const auto& [key, info] : declared_params()) {
     if (key.find(filter) == std::string_view::npos) continue;
-    table.rows.push_back({std::string(key), format_value(info, config.get(key)), std::string(name_of(info.unit)),
-                          allowed_values(info), std::string(info.doc)});
+    const std::string value = is_hidden(config, key) ? std::string(kHiddenValue) : format_value(info, config.get(key));
+    table.rows.push_back(
+        {std::string(key), value, std::string(name_of(info.unit)), allowed_values(info), std::string(info.doc)});
   }
   if (table.rows.empty()) param_named(filter);  // refuses, and suggests the nearest
   print(arguments, table);
@@ -75,6 +84,13 @@ const RegisterCommand kShowCommand{{.name = "config show",
                                     .example = "warpsim config show v100 --set l2.latency=250 > mine.toml",
                                     .options = {kWhich, kGpu, kSet, kPlugin},
                                     .run = show}};
+
+const RegisterCommand kSealCommand{
+    {.name = "config seal",
+     .summary = "Print a mystery GPU for students: a config file whose changes no command shows",
+     .example = "warpsim config seal v100 --set l2.latency=250 --set l2.size=2MiB > mystery.toml",
+     .options = {kWhich, kGpu, kSet, kPlugin},
+     .run = print_sealed}};
 
 const RegisterCommand kKeysCommand{{.name = "config keys",
                                     .summary = "Describe each key: its value, unit, range and meaning",

@@ -3,11 +3,12 @@
 #include "sim/results/print_table.h"
 #include "sim/results/queries.h"
 #include "tools/cli/options.h"
+#include "traces/stream/text_file.h"
 
 namespace warpsim::cli {
 namespace {
 
-constexpr Option kQuery{.names = "QUERY", .help = "SQL, or the name of a query, a table or a view"};
+constexpr Option kQuery{.names = "QUERY", .help = "SQL, a .sql file, or the name of a query, a table or a view"};
 constexpr Option kOfRun{.names = "--run", .value = "RUN", .help = "What :run stands for; by default the latest"};
 constexpr Option kOfSweep{.names = "--sweep", .value = "NAME", .help = "What :sweep stands for; by default the latest"};
 constexpr Option kWrite{.names = "--write", .help = "Let the SQL change the database"};
@@ -32,7 +33,8 @@ int query(const Arguments& arguments) {
   const bool may_write = arguments.has(kWrite);
   const Database database(arguments.text(kDatabase), may_write ? Database::Access::write : Database::Access::read);
   const QueryScope scope{arguments.text(kOfRun), arguments.text(kOfSweep)};
-  const std::string sql = resolve_query(database, arguments.text(kQuery), scope);
+  const std::string asked = arguments.text(kQuery);
+  const std::string sql = asked.ends_with(".sql") ? read_text(asked) : resolve_query(database, asked, scope);
   for (std::string_view rest = sql; !rest.empty();) {
     Statement statement = database.prepare_next(rest);
     if (statement.writes() && !may_write) throw InputError("a query only reads; add --write to change the database");

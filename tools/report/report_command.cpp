@@ -65,6 +65,7 @@ void report_run(const cli::Arguments& arguments, const Database& database) {
   for (const auto& [place, text] : source) lines.rows.push_back({place.first, place.second, text});
   std::string data = members(database, "run", run) + member("source", lines);
   if (has_table(database, "pipeline_events")) data += members(database, "pipeline", run);
+  if (has_table(database, "warp_steps")) data += members(database, "follow", run);
   write_page(arguments, "run", data);
 }
 

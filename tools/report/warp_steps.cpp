@@ -145,7 +145,7 @@ std::string steps_as_text(const Database& database, RunId run, LaneMask lanes) {
         fmt::format("{}:{}", std::filesystem::path(step.text(3)).filename().string(), step.whole(4));
     if (step.whole(4) != 0 && std::exchange(place, here) != here) {
       const auto line = source.find({step.text(3), step.whole(4)});
-      text += fmt::format("\n{}  {}", here, line == source.end() ? "" : trimmed(line->second));
+      text += line == source.end() ? fmt::format("\n{}", here) : fmt::format("\n{}  {}", here, trimmed(line->second));
     }
     const auto active = static_cast<LaneMask>(step.whole(1));
     std::string lead = start(step.whole(0), fmt::format("{:08x}", active), step.text(2));

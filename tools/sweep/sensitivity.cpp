@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/config/sealed.h"
 #include "sim/config/values.h"
 
 namespace warpsim::sweep {
@@ -32,8 +33,9 @@ std::vector<Resource> main_resources() {
            {"tensor.fp16_fma", "tensor.fp16_fp32_fma", "tensor.bf16_fma", "tensor.tf32_fma", "tensor.fp64_fma",
             "tensor.fp8_fma", "tensor.int8_fma"}},
           {"arithmetic latency", {"fp32.latency", "int32.latency", "fp64.latency"}, true},
-          {"load/store lanes", {"lsu.lanes"}},
+          {"L1 and shared-memory bandwidth", {"l1.bank_rate", "lsu.lanes"}},
           {"shared-memory banks", {"shared.banks"}},
+          {"constant cache", {"constant.address_cycles"}, true},
           {"shared-memory latency", {"shared.latency"}, true},
           {"L1 size", {"l1.size"}},
           {"L1 latency", {"l1.latency"}, true},
@@ -76,6 +78,7 @@ Sensitivity::Sensitivity(Sweep sweep, double factor) : sweep_(std::move(sweep)) 
   sweep_.variants = {{}};
   sweep_.points = {{}};
   const Config& config = sweep_.gpus.front().config;
+  require_unsealed(config, "varied");
   for (const Resource& resource : main_resources()) {
     resources_.push_back({std::string(resource.name), add_point(scaled(resource, config, factor)),
                           add_point(scaled(resource, config, 1 / factor))});

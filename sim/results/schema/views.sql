@@ -48,16 +48,22 @@ SELECT run_id, sharing, count(*) AS clients, max(time_ns) AS time_ns, sum(1 / sl
        min(slowdown) / max(slowdown) AS fairness
 FROM clients GROUP BY run_id;
 
--- DCGM's profiling fields for each GPU, over 100 equal intervals of a run. The PCIe fields are bytes per second.
+-- DCGM's profiling fields for each GPU, over 100 equal intervals of a run. The PCIe fields are bytes per second,
+-- power is in watts, and energy is in millijoules since the start of the run.
 CREATE VIEW dcgm AS
 WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < 99),
 intervals AS (
   SELECT run_id, gpus.n AS device, steps.n AS sample,
-         total_ns * steps.n / 100 AS from_ns, total_ns * (steps.n + 1) / 100 AS until_ns
+         total_ns * steps.n / 100 AS from_ns, total_ns * (steps.n + 1) / 100 AS until_ns,
+         (SELECT value FROM run_config WHERE run_id = runs.run_id AND key = 'energy.static_watts'
+            AND EXISTS (SELECT 1 FROM run_config WHERE run_id = runs.run_id AND key = 'energy.fitted' AND value = 'true')
+         ) AS static_watts
   FROM runs JOIN run_config USING (run_id) CROSS JOIN numbers AS gpus CROSS JOIN numbers AS steps
   WHERE key = 'host.gpus' AND gpus.n < value AND total_ns > 0),
 parts AS (
   SELECT intervals.*, sm_active, sm_occupancy, tensor, fp64, fp32, fp16, dram_bandwidth,
+         (SELECT value FROM counters WHERE run_id = kernels.run_id AND launch = kernels.launch AND name = 'power.watts')
+           - static_watts AS dynamic_watts,
          (min(samples.end_ns, until_ns) - max(samples.start_ns, from_ns)) / (until_ns - from_ns) AS share
   FROM intervals
   LEFT JOIN kernel_results AS kernels ON kernels.run_id = intervals.run_id AND kernels.device = intervals.device
@@ -78,6 +84,9 @@ SELECT run_id, device, sample, from_ns, until_ns,
           AND start_ns < until_ns AND end_ns > from_ns) * 1e9 / (until_ns - from_ns) AS DCGM_FI_PROF_PCIE_TX_BYTES,
        (SELECT total(bytes * (min(end_ns, until_ns) - max(start_ns, from_ns)) / (end_ns - start_ns)) FROM copies
         WHERE run_id = parts.run_id AND device = parts.device AND kind = 'host_to_device'
-          AND start_ns < until_ns AND end_ns > from_ns) * 1e9 / (until_ns - from_ns) AS DCGM_FI_PROF_PCIE_RX_BYTES
+          AND start_ns < until_ns AND end_ns > from_ns) * 1e9 / (until_ns - from_ns) AS DCGM_FI_PROF_PCIE_RX_BYTES,
+       static_watts + total(dynamic_watts * share) AS DCGM_FI_DEV_POWER_USAGE,
+       sum((static_watts + total(dynamic_watts * share)) * (until_ns - from_ns) / 1e6)
+         OVER (PARTITION BY run_id, device ORDER BY sample) AS DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION
 FROM parts
 GROUP BY run_id, device, sample;

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "sim/results/database.h"
 #include "tests/support/program.h"
 
@@ -9,6 +11,7 @@ namespace warpsim::test {
 namespace {
 
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -87,6 +90,26 @@ TEST_F(Report, HottestLinesPointAtUncoalescedAndConflictingAccessesOnly) {
   EXPECT_THAT(out.substr(tidy), Not(HasSubstr("^")));
 }
 
+TEST_F(Report, OnTransposeItPointsAtTheUncoalescedLineAndTheConflictingOne) {
+  if (!on_path("nvcc")) GTEST_SKIP() << "nvcc is not installed";
+  warpsim({"run", std::filesystem::absolute("traces/workloads/transpose.cu")});
+  const std::string out = warpsim({"report"});
+  const std::size_t conflicts = out.find("transpose_conflicts\n"), padded = out.find("transpose_padded\n");
+  EXPECT_THAT(out.substr(0, conflicts), ContainsRegex("transpose.cu:9 [^\n]*\n +\\^ Uncoalesced: 32.0 sectors"));
+  EXPECT_THAT(out.substr(conflicts, padded - conflicts),
+              ContainsRegex("transpose.cu:19 [^\n]*\n +\\^ Bank conflicts: 31.0 extra"));
+  EXPECT_THAT(out.substr(padded), Not(HasSubstr("^")));
+}
+
+TEST_F(Report, TheVerdictQuotesTheShareThatTheResourcesGaugeHas) {
+  scratch.write("busy.wtrace", "kernel k grid=40 block=1024 { repeat 500 { add.f32 %f1, %f1, %f1 } }");
+  warpsim({"run", "busy.wtrace"});
+  const std::string verdict = warpsim({"query", "SELECT explanation FROM kernel_results"});
+  EXPECT_NEAR(number_after(verdict, "FP32 pipe, busy "),
+              100 * number("SELECT value FROM counters WHERE name = 'utilization.fp32'"), 0.5);
+  EXPECT_GT(number_after(verdict, "of the time ("), 95);
+}
+
 TEST_F(Report, OnlySourceCodeIsCopiedFromTheFilesThatAModuleNames) {
   for (const std::string file : {"k.cu", "notes.txt"}) {
     write_kernel(file, "the first line\n");
@@ -139,13 +162,28 @@ TEST_F(Report, DcgmFieldsAddUpToTheCountersOfTheRun) {
   EXPECT_NEAR(number_after(series, "} ") * number("SELECT total_ns FROM runs") / busy_ns, 1, 1e-6);
 }
 
-TEST_F(Report, PromtoolAcceptsTheExport) {
+TEST_F(Report, DcgmEnergyIsStaticPowerThroughoutAndEachLaunchsDynamicEnergy) {
+  warpsim({"run", "work.wtrace"});
+  const double joules = number(
+      "SELECT sum(value) + (SELECT 1e-9 * total_ns * value FROM runs, run_config WHERE key = 'energy.static_watts') "
+      "FROM counters WHERE name GLOB 'energy.part.*' AND name <> 'energy.part.static'");
+  EXPECT_NEAR(number("SELECT max(DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION) / 1000 FROM dcgm") / joules, 1, 1e-6);
+  EXPECT_THAT(warpsim({"export", "prometheus"}),
+              AllOf(HasSubstr("# TYPE DCGM_FI_DEV_POWER_USAGE gauge"),
+                    HasSubstr("# TYPE DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION counter")));
+  warpsim({"run", "work.wtrace", "--gpu", "a100"});
+  EXPECT_EQ(number("SELECT count(DCGM_FI_DEV_POWER_USAGE) FROM dcgm WHERE run_id = 2"), 0);
+  EXPECT_THAT(warpsim({"export", "prometheus"}), Not(HasSubstr("DCGM_FI_DEV")));
+}
+
+TEST_F(Report, PromtoolFaultsOnlyTheNameOfDcgmsCounter) {
   if (!on_path("promtool")) GTEST_SKIP() << "promtool is not installed";
   scratch.write("a \"b\\.wtrace", kTrace);
   warpsim({"run", "a \"b\\.wtrace"});
   warpsim({"export", "prometheus", "-o", "run.prom"});
   const Outcome outcome = run_program({"sh", "-c", "promtool check metrics < run.prom"}, scratch.path());
-  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_EQ(outcome.out + outcome.err,
+            "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION counter metrics should have \"_total\" suffix\n");
 }
 
 class ReportPage : public Report {
@@ -156,9 +194,12 @@ class ReportPage : public Report {
   }
 
   // What the report's scripts drew. The page's policy forbids every request, and a breach shows on the console.
-  std::string drawn(std::vector<std::string> words) {
+  // `script` runs once the page is drawn.
+  std::string drawn(std::vector<std::string> words, std::string_view script = "") {
     words.insert(words.end(), {"-o", "page.html"});
     warpsim(words);
+    scratch.write("page.html", fmt::format("{}<script>addEventListener('load', () => {{ {} }});</script>",
+                                           scratch.read("page.html"), script));
     const Outcome browser =
         run_program({"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
                      "--user-data-dir=" + scratch.path("profile"), "--enable-logging=stderr", "--dump-dom",
@@ -183,6 +224,46 @@ TEST_F(ReportPage, ARunIsDrawnWithTheValuesOfTheDatabase) {
   EXPECT_NEAR(value_of(page, "achieved"), number("SELECT occupancy FROM kernel_results WHERE 1" + longest), 1e-9);
   EXPECT_NEAR(value_of(page, "strided"), number("SELECT 2e9 * 512 / time_ns FROM kernel_results WHERE launch = 0"), 1);
   EXPECT_THAT(page, HasSubstr("Pipeline of SM 0"));
+}
+
+TEST_F(ReportPage, EverySaveButtonGivesAStandaloneSvg) {
+  warpsim({"pipeline", "work.wtrace"});
+  // Catches the text of each file on its way to the download, and parses it as XML.
+  const std::string page = drawn({"report"}, R"(
+    const main = document.querySelector('main'), buttons = document.querySelectorAll('button.save');
+    let good = 0, root;
+    window.Blob = class extends Blob {
+      constructor(parts, options) {
+        super(parts, options);
+        root = new DOMParser().parseFromString(parts[0], options.type).documentElement;
+      }
+    };
+    HTMLAnchorElement.prototype.click = function() {
+      good += this.download.endsWith('.svg') && root instanceof SVGSVGElement && !root.querySelector('parsererror') &&
+          root.width.baseVal.value > 0 && root.querySelector('text') !== null && !root.outerHTML.includes('NaN');
+    };
+    buttons.forEach(button => button.click());
+    main.append(`good ${good} charts ${main.querySelectorAll('svg').length}`);)");
+  EXPECT_GE(number_after(page, "good "), 8);
+  EXPECT_EQ(number_after(page, "good "), number_after(page, " charts "));
+}
+
+TEST_F(ReportPage, AThousandLaunchesAndTheirCopiesAreAllDrawn) {
+  std::string trace = "kernel k { nop }\ncopy host_to_device bytes=1 MiB stream=1\n";
+  for (int launch = 1; launch < 1000; ++launch) trace += "launch k stream=2\n";
+  scratch.write("many.wtrace", trace);
+  warpsim({"run", "many.wtrace", "--set", "sm.count=6"});
+  const std::string page = drawn({"report"});
+  EXPECT_NEAR(value_of(page, "Launch 999, k"),
+              number("SELECT end_ns - start_ns FROM kernel_results WHERE launch = 999"), 1e-3);
+  EXPECT_NEAR(value_of(page, "host to device, 1.05 MB"), number("SELECT end_ns - start_ns FROM copies"), 1e-3);
+}
+
+TEST_F(ReportPage, AFollowedWarpIsDrawnEvenOnAGpuWhoseRoofsAreHidden) {
+  scratch.write("mystery.toml", warpsim({"config", "seal", "--set", "dram.bandwidth_gbs=500"}));
+  warpsim({"follow", std::filesystem::absolute("docs/labs/4-divergence/branch.toml"), "--gpu", "mystery.toml"});
+  EXPECT_THAT(drawn({"report"}),
+              AllOf(HasSubstr("roofs are hidden"), HasSubstr(">55555555<"), HasSubstr(">94<"), Not(HasSubstr("NaN"))));
 }
 
 TEST_F(ReportPage, MarkupInSourceAndNamesShowsAsText) {

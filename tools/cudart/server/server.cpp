@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/device/copy_engines.h"
+#include "sim/config/sealed.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -158,7 +159,7 @@ Answer Server::serve(const Call<Describe>& /*call*/) {
                     .clock_khz = whole(limits.clock_mhz * 1000),
                     .memory_clock_khz = whole(limits.memory_clock_mhz * 1000),
                     .memory_bus_bits = whole(limits.memory_bus_bits),
-                    .l2_bytes = whole(limits.l2_bytes),
+                    .l2_bytes = is_hidden(client_.config(), "l2.size") ? 0 : whole(limits.l2_bytes),
                     .threads_per_block = whole(limits.threads_per_block),
                     .threads_per_sm = whole(limits.warps_per_sm * kWarpSize),
                     .blocks_per_sm = whole(limits.blocks_per_sm),

@@ -27,5 +27,5 @@ FROM dcgm, json_each(json_object(
   'SM active', DCGM_FI_PROF_SM_ACTIVE, 'SM occupancy', DCGM_FI_PROF_SM_OCCUPANCY,
   'Tensor active', DCGM_FI_PROF_PIPE_TENSOR_ACTIVE, 'FP64 active', DCGM_FI_PROF_PIPE_FP64_ACTIVE,
   'FP32 active', DCGM_FI_PROF_PIPE_FP32_ACTIVE, 'FP16 active', DCGM_FI_PROF_PIPE_FP16_ACTIVE,
-  'DRAM active', DCGM_FI_PROF_DRAM_ACTIVE))
-WHERE run_id = ?1
+  'DRAM active', DCGM_FI_PROF_DRAM_ACTIVE, 'Watts', DCGM_FI_DEV_POWER_USAGE))
+WHERE run_id = ?1 AND value IS NOT NULL

@@ -1,5 +1,5 @@
 -- Each series: name, type, help, device, model, workload and value. Gauges are means over the run.
-WITH gauges AS (
+WITH fields AS (
   SELECT device, json_array(
     json_array('DCGM_FI_PROF_GR_ENGINE_ACTIVE', 'Share of time in which a kernel was running.',
       avg(DCGM_FI_PROF_GR_ENGINE_ACTIVE)),
@@ -20,11 +20,15 @@ WITH gauges AS (
     json_array('DCGM_FI_PROF_PCIE_TX_BYTES', 'Bytes per second that the GPU sent over PCIe.',
       avg(DCGM_FI_PROF_PCIE_TX_BYTES)),
     json_array('DCGM_FI_PROF_PCIE_RX_BYTES', 'Bytes per second that the GPU received over PCIe.',
-      avg(DCGM_FI_PROF_PCIE_RX_BYTES))) AS fields
+      avg(DCGM_FI_PROF_PCIE_RX_BYTES)),
+    json_array('DCGM_FI_DEV_POWER_USAGE', 'Power of the board, in watts.', avg(DCGM_FI_DEV_POWER_USAGE)),
+    json_array('DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION', 'Energy since the start of the run, in millijoules.',
+      max(DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION), 'counter')) AS list
   FROM dcgm WHERE run_id = ?1 GROUP BY device),
 series (name, type, help, device, value) AS (
-  SELECT json_extract(value, '$[0]'), 'gauge', json_extract(value, '$[1]'), device, json_extract(value, '$[2]')
-  FROM gauges, json_each(fields)
+  SELECT json_extract(value, '$[0]'), coalesce(json_extract(value, '$[3]'), 'gauge'), json_extract(value, '$[1]'),
+         device, json_extract(value, '$[2]')
+  FROM fields, json_each(list)
   UNION ALL
   SELECT 'warpsim_launches_total', 'counter', 'Kernels launched.', device, count(*)
   FROM kernel_results WHERE run_id = ?1 GROUP BY device
@@ -38,5 +42,5 @@ series (name, type, help, device, value) AS (
   GROUP BY name, device)
 SELECT name, type, help, device, gpu, workload, value
 FROM series, runs
-WHERE run_id = ?1
+WHERE run_id = ?1 AND value IS NOT NULL
 ORDER BY name, device

@@ -61,6 +61,10 @@ function rooflineCard(cards, chosen) {
     {name: 'L2', colour: ORANGE,
      rate: configValue('l2.slices') * configValue('l2.read_bytes_per_cycle') * configValue('l2.clock_mhz') * 1e6},
   ];
+  if (![peak, ...levels.map(level => level.rate)].every(Number.isFinite)) {
+    note(section, 'This GPU is sealed, and its roofs are hidden.');
+    return;
+  }
   const intensities = points.flatMap(point => [point.DRAM, point.L2]).filter(Number.isFinite);
   const x = logScale([0.2, 30 * peak / levels[0].rate, ...intensities]), [least, most] = x.domain();
   const y = logScale([d3.min(levels, level => level.rate) * least, 2 * peak, ...points.map(point => point.rate)]);

@@ -4,6 +4,7 @@
 const runChoice = {symbol: null};
 const MOST_LAUNCH_ROWS = 2000;
 
+// A sealed config has text in place of some numbers, and whatever is computed from those is NaN.
 const configValue = key => DATA.config.find(row => row.key === key).value;
 const rowsOf = (rows, kernel) => rows.filter(row => row.symbol === kernel.symbol);
 const countersOf = kernel => JSON.parse(rowsOf(DATA.counters, kernel)[0].counters);
@@ -33,6 +34,9 @@ function runPage(page, redraw) {
   samplesCard(cards, kernel);
   listingCards(cards, kernel);
   if (DATA.events && DATA.events.length) pipelineCard(cards);
+  if (DATA.steps && DATA.steps.length) followCard(cards);
+  if (DATA.clients.length) clientsCard(cards);
+  timelineCard(cards, run);
   for (const [device, samples] of groupBy(DATA.dcgm, row => row.device)) dcgmCard(cards, device, samples);
   if (DATA.launches.length > 1) launchesCard(cards);
 }
@@ -69,6 +73,7 @@ function verdictCard(cards, kernel, counters) {
     ['Time', duration(kernel.time_ns)], ['Cycles', whole(kernel.cycles)],
     ['Warp instructions', whole(counters.warp_instructions)], ['IPC', figure(counters.ipc)],
     ['Active lanes', decimal(counters.active_lanes)], ['DRAM', withUnit('B/s')(counters['dram.bandwidth_gbs'] * 1e9)],
+    ['Energy', withUnit('J')(counters['energy.joules'])], ['Power', withUnit('W')(counters['power.watts'])],
   ]);
   if (kernel.launches > 1) {
     note(section, `Figures cover all ${whole(kernel.launches)} launches; the verdict is on the longest, launch ${kernel.launch}.`);

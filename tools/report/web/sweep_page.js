@@ -10,6 +10,7 @@ const SWEEP_METRICS = {
   l2_hit_rate: {title: 'L2 hit rate', format: percent},
   dram_bandwidth_gbs: {title: 'DRAM GB/s', format: figure},
   occupancy: {title: 'Occupancy', format: percent},
+  energy_joules: {title: 'Energy', format: withUnit('J')},
 };
 const sweepChoice = {}, sweepHeld = {};
 
