@@ -49,7 +49,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     {OpClass::fence, "MEMBAR "},
     {OpClass::sleep, "NANOSLEEP "},
     {OpClass::branch, "BRA BRX BRXU JMP JMX JMXU CALL CAL JCAL RET EXIT KILL BRK CONT RTT "},
-    {OpClass::converge, "BSSY BSYNC BREAK WARPSYNC YIELD SSY SYNC PBK PCNT PRET PEXIT ENDCOLLECTIVE "},
+    {OpClass::converge, "BSYNC WARPSYNC SYNC ENDCOLLECTIVE "},
+    {OpClass::nop, "BSSY BREAK YIELD SSY PBK PCNT PRET PEXIT "},
     {OpClass::nop, "NOP BPT PMTRIG ERRBAR CGAERRBAR CCTL CCTLL CCTLT FENCE WARPGROUP WARPGROUPSET TEXDEPBAR "},
 });
 

@@ -52,7 +52,8 @@ class WarpMatcher {
     for (const Region::RecordPlace& place : region->aggregated) keep_first_lane(step.visits[place.visit], place.record);
     step.records = chunk_.records.data();
     step.lists = chunk_.lists.data();
-    step.jumped = region->pc != next_pc_;
+    step.jumped = region->pc != next_pc_ || (mask != last_mask_ && last_mask_ != 0);  // lanes part or meet
+    last_mask_ = mask;
     next_pc_ = region->next_pc;
     return true;
   }
@@ -158,6 +159,7 @@ class WarpMatcher {
   std::size_t position_ = 0;
   const Region* following_ = nullptr;  // in the same block as the last
   std::uint32_t next_pc_ = 0;
+  LaneMask last_mask_ = 0;
   LaneMask exited_ = 0;  // lanes whose last step ended in a predicated exit
   std::vector<Visit> visits_;
   std::vector<Op> some_ops_;

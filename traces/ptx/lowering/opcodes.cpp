@@ -45,8 +45,9 @@ Classes make_classes() {
   add(OpClass::fence, {"MEMBAR"});
   add(OpClass::sleep, {"NANOSLEEP"});
   add(OpClass::branch, {"BRA", "BRX", "CALL", "RET", "EXIT", "BPT"});
-  add(OpClass::converge, {"BSSY", "BSYNC", "WARPSYNC", "YIELD", "BMOV"});
-  add(OpClass::nop, {"NOP", "ERRBAR", "CGAERRBAR", "CCTL", "FENCE", "WARPGROUP", "USETMAXREG", "UNKNOWN"});
+  add(OpClass::converge, {"BSYNC", "WARPSYNC"});
+  add(OpClass::nop,
+      {"NOP", "BSSY", "YIELD", "BMOV", "ERRBAR", "CGAERRBAR", "CCTL", "FENCE", "WARPGROUP", "USETMAXREG", "UNKNOWN"});
   add(OpClass::await, {"AWAIT"});
   return classes;
 }

@@ -96,9 +96,9 @@ std::uint32_t assumed_latency(const Instr& instr) {
   switch (instr.kind) {
     case OpClass::load:
     case OpClass::atomic:
-      return instr.access.space == StateSpace::shared ? 28 : 300;
+      return instr.access.space == StateSpace::shared ? 28 : kAssumedLoadLatency;
     case OpClass::texture:
-      return 300;
+      return kAssumedLoadLatency;
     case OpClass::constant_load:
     case OpClass::system_register:
     case OpClass::shuffle:

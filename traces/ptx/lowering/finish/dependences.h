@@ -5,6 +5,8 @@
 
 namespace warpsim::ptx::lowering {
 
+inline constexpr std::uint32_t kAssumedLoadLatency = 300;  // from global memory
+
 // Between instructions of a block, by their indices: always from an earlier to a later one.
 struct Dependence {
   std::uint32_t from = 0, to = 0;

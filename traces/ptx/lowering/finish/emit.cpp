@@ -100,7 +100,7 @@ class Emitter {
     bool swaps = false;
     for (std::uint32_t index = 0; index < region.ops.size(); ++index) {
       const Op& op = region.ops[index];
-      if (op.kind == OpClass::converge) loop.first = index + 1;
+      if (kernel_.sites[op.site].opcode == "BSSY") loop.first = index + 1;
       swaps = swaps || (op.kind == OpClass::atomic && kernel_.sites[op.site].opcode == "ATOMS.CAST.SPIN");
       if (op.kind == OpClass::branch && std::exchange(swaps, false))
         region.swap_loops.push_back({loop.first, index + 1});

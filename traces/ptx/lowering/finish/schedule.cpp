@@ -17,7 +17,8 @@ using DependenceGraph = boost::compressed_sparse_row_graph<boost::directedS, boo
 
 constexpr std::size_t kWindow = 256;  // how far ahead an instruction may be taken from
 constexpr int kPredicates = 7;
-constexpr int kReserve = 4;  // registers that filler instructions leave for those that matter
+constexpr int kReserve = 4;       // registers that filler instructions leave for those that matter
+constexpr int kChainReserve = 6;  // and that loads of addresses leave for the loads that use them
 
 // A count of live registers.
 struct Pressure {
@@ -52,6 +53,8 @@ class BlockScheduler {
       for (const auto edge : boost::make_iterator_range(boost::out_edges(index, graph_))) {
         const Dependence& dependence = graph_[edge];
         entry.height = std::max(entry.height, dependence.latency + nodes_[dependence.to].height);
+        const unsigned own_load = dependence.latency == kAssumedLoadLatency ? 1 : 0;
+        entry.loads_ahead = std::max(entry.loads_ahead, own_load + nodes_[dependence.to].loads_ahead);
         ++nodes_[dependence.to].unmet;
       }
     }
@@ -80,6 +83,7 @@ class BlockScheduler {
  private:
   struct Entry {
     std::uint32_t height = 0, ready = 0, unmet = 0;
+    std::uint32_t loads_ahead = 0;  // on the way to the block's end, each waiting for the one before
     Pressure pressure;
     bool is_wall = false;
     std::vector<Value> reads;  // each once, but not uniform ones
@@ -138,7 +142,7 @@ class BlockScheduler {
       tallest = std::max(tallest, before.height);
       if (entry.unmet != 0 || !is_better(entry, nodes_[window_[best]])) continue;
       const Pressure more = growth(window_[place]);
-      const int limit = limit_ - (2 * entry.height < tallest ? kReserve : 0);
+      const int limit = limit_ - (entry.loads_ahead >= 2 ? kChainReserve : 2 * entry.height < tallest ? kReserve : 0);
       if (more.general > 0 && peak.general + more.general > limit) continue;
       if (more.predicates <= 0 || peak.predicates + more.predicates <= kPredicates) best = place;
     }
