@@ -9,6 +9,8 @@ namespace {
 // clang-format off
 const Param<unsigned> kMissQueue{{.key = "l1.miss_queue", .fallback = 512, .min = 1, .max = 65536,
     .doc = "Read requests, of up to a line each, that an SM can have in flight."}};
+const Param<unsigned> kCopyQueue{{.key = "l1.copy_queue", .fallback = 512, .min = 1, .max = 65536,
+    .doc = "The same for asynchronous and bulk copies that go past L1 into shared memory."}};
 const Param<unsigned> kWriteQueue{{.key = "l1.write_queue", .fallback = 256, .min = 1, .max = 65536,
     .doc = "Writes and atomics, of up to a line each, that an SM can have in flight."}};
 const Param<double> kReadWidth{{.key = "crossbar.read_bytes_per_cycle", .fallback = 64, .min = 0.1, .max = 4096,
@@ -29,7 +31,8 @@ const Counter kInBusy{{"crossbar.in_busy", "1/1024 cycles", "Time that the SMs' 
 
 CrossbarPort::CrossbarPort(const Config& config, unsigned sm)
     : sm_(static_cast<std::uint16_t>(sm)),
-      queues_{Queue{std::vector<Cycle>(config[kMissQueue])}, Queue{std::vector<Cycle>(config[kWriteQueue])}},
+      queues_{Queue{std::vector<Cycle>(config[kMissQueue])}, Queue{std::vector<Cycle>(config[kCopyQueue])},
+              Queue{std::vector<Cycle>(config[kWriteQueue])}},
       miss_queue_(config[kMissQueue]),
       out_flit_ticks_(to_ticks(kSectorBytes / config[kWriteWidth])),
       in_flit_ticks_(to_ticks(kSectorBytes / config[kReadWidth])),

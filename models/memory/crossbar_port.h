@@ -55,13 +55,13 @@ class CrossbarPort {
     [[nodiscard]] std::size_t after(std::size_t index) const { return index + 1 == free_at.size() ? 0 : index + 1; }
   };
 
-  static unsigned queue_of(RequestKind kind) { return kind == RequestKind::read ? 0 : 1; }
+  static unsigned queue_of(RequestKind kind) { return reads_data(kind) ? static_cast<unsigned>(kind) : 2; }
 
   Request& add(RequestKind kind, Cycle now, Launch& launch, CacheLine* fills);
   void admit(Request& request, Counters& counters);
 
   std::uint16_t sm_;
-  std::array<Queue, 2> queues_;
+  std::array<Queue, 3> queues_;  // of reads, copies, and writes and atomics
   Port to_l2_, from_l2_;
   std::size_t miss_queue_;
   Ticks out_flit_ticks_, in_flit_ticks_;

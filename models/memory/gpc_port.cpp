@@ -13,7 +13,9 @@ const Param<double> kWriteWidth{{.key = "crossbar.gpc_write_bytes_per_cycle", .f
 const Param<unsigned> kFanOut{{.key = "crossbar.multicast_readers", .fallback = 1, .min = 1, .max = 255,
     .doc = "SMs of one GPC that one reply can serve. 1 turns multicast off."}};
 const Param<unsigned> kMergeCycles{{.key = "crossbar.multicast_cycles", .fallback = 100, .min = 0, .max = 100000,
-    .unit = Unit::cycles, .doc = "How long after a read has left the GPC another can still share its reply."}};
+    .unit = Unit::cycles, .doc = "How long after a slice has taken a read another can still share its reply."}};
+const Param<double> kCopyShare{{.key = "crossbar.multicast_share", .fallback = 0.2, .min = 0, .max = 1,
+    .doc = "Time that each further reader of a reply holds the GPC's port, as a share of the first reader's."}};
 // clang-format on
 
 const Counter kMulticast{{"crossbar.multicast_sectors", "sectors", "Sectors that shared another SM's reply."}};
@@ -25,18 +27,22 @@ const Counter kInBusy{{"crossbar.gpc_in_busy", "1/1024 cycles", "Time that the G
 GpcPort::GpcPort(const Config& config)
     : out_flit_ticks_(to_ticks(kSectorBytes / config[kWriteWidth])),
       in_flit_ticks_(to_ticks(kSectorBytes / config[kReadWidth])),
+      copy_flit_ticks_(to_ticks(config[kCopyShare] * kSectorBytes / config[kReadWidth])),
       fan_out_(config[kFanOut]),
       merge_cycles_(config[kMergeCycles]) {}
 
-void GpcPort::pass(Request& request, Counters& counters) {
+void GpcPort::pass(Request& request, Cycle slice_backlog, Counters& counters) {
   RecentRead* recent = nullptr;
-  if (fan_out_ > 1 && request.kind == RequestKind::read) {
+  if (fan_out_ > 1 && reads_data(request.kind)) {
     recent = &reads_[scramble(request.access.line) % reads_.size()];
-    if (recent->line == request.access.line && (request.access.sectors & ~recent->sectors) == 0 &&
+    if (recent->line == request.access.line && request.access.sectors == recent->sectors &&
         recent->readers < fan_out_ && request.sent <= recent->leaves + merge_cycles_) {
       ++recent->readers;
       request.multicast = true;
+      const Ticks in = request.flits_in() * copy_flit_ticks_;
+      from_l2_.reserve(request.sent, in);
       request.reply = std::max(request.reply, recent->leaves);
+      counters[kInBusy] += in;
       counters[kMulticast] += request.flits_in();
       return;
     }
@@ -49,7 +55,8 @@ void GpcPort::pass(Request& request, Counters& counters) {
     request.reply = std::max(request.reply, from_l2_.reserve(request.sent, in));
     counters[kInBusy] += in;
   }
-  if (recent != nullptr) *recent = {request.access.line, request.reply, request.access.sectors, 1};
+  if (recent == nullptr) return;
+  *recent = {request.access.line, std::max(request.reply, request.sent + slice_backlog), request.access.sectors, 1};
 }
 
 }  // namespace warpsim

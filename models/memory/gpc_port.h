@@ -14,7 +14,8 @@ class GpcPort {
   explicit GpcPort(const Config& config);
 
   // Delays the request by its wait here. Calls must come in order of Request::sent.
-  void pass(Request& request, Counters& counters);
+  // A read can be joined while it waits at its slice, which has work queued for `slice_backlog` cycles.
+  void pass(Request& request, Cycle slice_backlog, Counters& counters);
 
  private:
   struct RecentRead {
@@ -24,11 +25,11 @@ class GpcPort {
     std::uint8_t readers = 0;
   };
 
-  Ticks out_flit_ticks_, in_flit_ticks_;
+  Ticks out_flit_ticks_, in_flit_ticks_, copy_flit_ticks_;
   unsigned fan_out_;
   Cycle merge_cycles_;
   Port to_l2_, from_l2_;
-  std::array<RecentRead, 1024> reads_{};  // by a hash of the line
+  std::array<RecentRead, 4096> reads_{};  // by a hash of the line
 };
 
 }  // namespace warpsim

@@ -28,7 +28,7 @@ const Param<unsigned> kLinkLatency{{.key = "l2.link_latency", .fallback = 0, .mi
 const Param<double> kLinkWidth{{.key = "l2.link_bytes_per_cycle", .fallback = 32, .min = 0.1, .max = 4096,
     .unit = Unit::bytes_per_cycle, .doc = "Data that a slice exchanges with other partitions in an L2 cycle."}};
 const Param<std::uint32_t> kFetchBytes{{.key = "l2.fetch_bytes", .fallback = 64, .min = 32, .max = 256,
-    .unit = Unit::bytes, .power_of_two = true, .doc = "The least that a miss reads from DRAM, up to a line."}};
+    .unit = Unit::bytes, .power_of_two = true, .doc = "The least that a miss reads from DRAM or from another partition, up to a line."}};
 const Param<unsigned> kPartialLines{{.key = "l2.partial_lines", .fallback = 400, .min = 0, .max = 1 << 20,
     .doc = "Lines with partly written sectors that a slice tracks. Beyond that, the oldest is merged with DRAM."}};
 const Param<double> kWriteBuffer{{.key = "dram.write_buffer_ns", .fallback = 200, .min = 0, .max = 100000,
@@ -78,6 +78,10 @@ void fill(CacheLine& line, unsigned sectors, Cycle now, Cycle ready) {
 }
 
 Cycle arrival(const CacheLine& line, unsigned sectors) { return (line.filling & sectors) != 0 ? Cycle{line.ready} : 0; }
+
+void drop_copy(TagArray& tags, unsigned set, Address line) {
+  if (CacheLine* copy = tags.peek(set, line)) copy->valid = 0;
+}
 
 }  // namespace
 
@@ -151,6 +155,7 @@ void L2Section::prefetch(const Location& location, unsigned partition) {
 Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition) {
   switch (request.kind) {
     case RequestKind::read:
+    case RequestKind::copy:
     case RequestKind::fetch:
       return read(piece, request, partition);
     case RequestKind::write: {
@@ -165,37 +170,44 @@ Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigne
 
 Cycle L2Section::read(const Piece& piece, const Request& request, unsigned partition) {
   Slice& near = slice_of(piece.location, partition);
-  const Cycle start = request.multicast ? std::max(piece.now, near.port.free_at())
-                                        : use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_);
+  Cycle start = request.reply;
+  if (!request.multicast)
+    start = std::max(start, use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_));
   CacheLine* line = ideal_ ? nullptr : near.tags.find(piece.set, piece.line);
   const unsigned missing = ideal_ ? 0 : piece.sectors & ~(line != nullptr ? line->valid : 0U);
-  if (request.kind == RequestKind::read && !request.multicast) {
+  if (reads_data(request.kind) && !request.multicast) {
     piece.counters[kReadSectors] += count_sectors(piece.sectors);
     piece.counters[kReadMisses] += count_sectors(missing);
     piece.counters[kReadHits] += count_sectors(piece.sectors & ~missing);
   }
   if (missing == 0) return ideal_ ? start : std::max(start, arrival(*line, piece.sectors));
-  if (partition == piece.location.home) return std::max(start, read_home(piece, piece.sectors));
+  if (partition == piece.location.home) return read_home(piece, piece.sectors, start);
 
+  const unsigned fetched = to_fetch(missing, line != nullptr ? line->valid : 0U);
   Cycle ready = std::max(
-      cross_link(piece, partition, missing),
-      use_port(slice_of(piece.location, piece.location.home), piece, count_sectors(missing) * read_sector_ticks_));
-  ready = std::max(ready, read_home(piece, missing)) + link_latency_;
+      cross_link(piece, partition, fetched),
+      use_port(slice_of(piece.location, piece.location.home), piece, count_sectors(fetched) * read_sector_ticks_));
+  ready = read_home(piece, fetched, std::max(start, ready)) + link_latency_;
   if (line == nullptr) line = &line_for(near, piece, ready);
-  fill(*line, missing, piece.now, ready);
-  return std::max(start, ready);
+  fill(*line, fetched, piece.now, ready);
+  return ready;
 }
 
-Cycle L2Section::read_home(const Piece& piece, unsigned sectors) {
-  Cycle ready = piece.now;
-  CacheLine& line = line_for(slice_of(piece.location, piece.location.home), piece, ready);
-  unsigned missing = sectors & ~line.valid;
-  if (missing == 0) return std::max(ready, arrival(line, sectors));
-
+// A miss also brings the absent sectors beside those that it asks for.
+unsigned L2Section::to_fetch(unsigned missing, unsigned valid) const {
   const unsigned group = (1U << fetch_sectors_) - 1;
   for (unsigned first = 0; missing >> first != 0; first += fetch_sectors_) {
-    if ((missing >> first & group) != 0) missing |= group << first & ~line.valid;
+    if ((missing >> first & group) != 0) missing |= group << first & ~valid;
   }
+  return missing;
+}
+
+// `ready` is when the request's waits so far are over. DRAM's latency comes after the longest.
+Cycle L2Section::read_home(const Piece& piece, unsigned sectors, Cycle ready) {
+  CacheLine& line = line_for(slice_of(piece.location, piece.location.home), piece, ready);
+  if ((sectors & ~line.valid) == 0) return std::max(ready, arrival(line, sectors));
+
+  const unsigned missing = to_fetch(sectors & ~line.valid, line.valid);
   DramChannel& channel = channels_[piece.location.channel];
   ready = std::max(ready, channel.read(piece.location.in_channel, count_sectors(missing), piece.now, piece.counters));
   ready += dram_increment_;
@@ -207,10 +219,7 @@ Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_by
   piece.counters[kWriteSectors] += count_sectors(piece.sectors);
   Cycle done = reach_home(piece, partial, partition);
   if (ideal_) return done;
-  if (const unsigned whole = piece.sectors & ~partial; whole != 0 && partition != piece.location.home) {
-    CacheLine& copy = line_for(slice_of(piece.location, partition), piece, done);
-    copy.set_valid(copy.valid | whole);
-  }
+  if (partition != piece.location.home) done = std::max(done, write_to_copy(piece, partial, partition));
   Slice& home = slice_of(piece.location, piece.location.home);
   CacheLine& line = line_for(home, piece, done);
   const bool was_partial = (line.dirty & ~line.valid) != 0;
@@ -225,6 +234,19 @@ Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_by
   return done + (partition != piece.location.home ? link_latency_ : 0);
 }
 
+// A write keeps its own partition's copy up to date. If that is still on its way, the slice stops until it is there.
+Cycle L2Section::write_to_copy(const Piece& piece, unsigned partial, unsigned partition) {
+  Slice& near = slice_of(piece.location, partition);
+  const unsigned whole = piece.sectors & ~partial;
+  Cycle done = piece.now;
+  CacheLine* copy = whole != 0 ? &line_for(near, piece, done) : near.tags.peek(piece.set, piece.line);
+  if (copy == nullptr) return done;
+  copy->set_valid(copy->valid | whole);
+  const Cycle ready = copy->ready, reached = near.port.free_at();
+  if (ready <= reached) return done;
+  return std::max(done, use_port(near, piece, std::min(ready - reached, link_latency_) * kTicksPerCycle));
+}
+
 Cycle L2Section::update(const Piece& piece, const LineAccess& access, unsigned partition) {
   const unsigned sectors = count_sectors(piece.sectors);
   piece.counters[kAtomicSectors] += sectors;
@@ -234,9 +256,10 @@ Cycle L2Section::update(const Piece& piece, const LineAccess& access, unsigned p
   piece.counters[kAtomicBusy] += length;
   const Cycle start = home.atomics.reserve(piece.now, length);
   piece.counters[kAtomicWait] += start - piece.now;
-  Cycle done = std::max(reach_home(piece, 0, partition), start);
-  if (ideal_) return done;
-  done = std::max(done, read_home(piece, piece.sectors));
+  Cycle done = reach_home(piece, 0, partition);
+  if (ideal_) return std::max(done, start);
+  if (partition != piece.location.home) drop_copy(slice_of(piece.location, partition).tags, piece.set, piece.line);
+  done = std::max(start, read_home(piece, piece.sectors, done));
   CacheLine& line = *home.tags.peek(piece.set, piece.line);
   line.set_dirty(line.dirty | piece.sectors);
   return done + (partition != piece.location.home ? link_latency_ : 0);
@@ -253,10 +276,7 @@ Cycle L2Section::reach_home(const Piece& piece, unsigned partial, unsigned parti
         {start, cross_link(piece, partition, piece.sectors), use_port(slice_of(piece.location, home), piece, length)});
   }
   for (unsigned other = 0; other < partitions_; ++other) {
-    if (other == home || other == partition) continue;
-    if (CacheLine* copy = slice_of(piece.location, other).tags.peek(piece.set, piece.line)) {
-      copy->set_valid(copy->valid & ~piece.sectors);
-    }
+    if (other != home && other != partition) drop_copy(slice_of(piece.location, other).tags, piece.set, piece.line);
   }
   return start;
 }

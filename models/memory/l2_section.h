@@ -21,6 +21,10 @@ class alignas(64) L2Section {
   // Puts a whole line in its home slice without taking any time.
   void preload(Address line, const Location& location, Counters& counters);
   void clear();
+  // When the slice will have taken all the requests served so far.
+  [[nodiscard]] Cycle free_at(const Location& location, unsigned partition) {
+    return slice_of(location, partition).port.free_at();
+  }
   // Brings what `serve` will read into the host's cache.
   void prefetch(const Location& location, unsigned partition);
 
@@ -46,10 +50,12 @@ class alignas(64) L2Section {
   [[nodiscard]] unsigned set_of(Address in_slice) const;
   Cycle serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition);
   Cycle read(const Piece& piece, const Request& request, unsigned partition);
-  Cycle read_home(const Piece& piece, unsigned sectors);
+  [[nodiscard]] unsigned to_fetch(unsigned missing, unsigned valid) const;
+  Cycle read_home(const Piece& piece, unsigned sectors, Cycle ready);
   Cycle write(const Piece& piece, unsigned partial, unsigned partial_bytes, unsigned partition);
   Cycle update(const Piece& piece, const LineAccess& access, unsigned partition);
   Cycle reach_home(const Piece& piece, unsigned partial, unsigned partition);
+  Cycle write_to_copy(const Piece& piece, unsigned partial, unsigned partition);
   Cycle use_port(Slice& slice, const Piece& piece, Ticks length) const;
   Cycle cross_link(const Piece& piece, unsigned partition, unsigned sectors);
   CacheLine& line_for(Slice& slice, const Piece& piece, Cycle& room);

@@ -42,8 +42,9 @@ void MemorySystem::route(unsigned gpc_number, Cycle window_start, unsigned threa
   };
   sort_by_time(window_start, each_request, gpc.sorted);
   for (Request* request : gpc.sorted) {
-    gpc.port.pass(*request, request->launch->stats[thread].counters);
     const Location location = map_.locate(request->access.line);
+    const Cycle slice_free = sections_[location.section].l2.free_at(location, partition_of_sm_[request->sm]);
+    gpc.port.pass(*request, std::max(slice_free, window_start) - window_start, request->launch->stats[thread].counters);
     gpc.by_section[location.section].push_back({request, location, request->sent});
   }
   gpc.accepted.clear();

@@ -32,9 +32,11 @@ struct alignas(8) LineAccess {
   bool floating = false;            // an atomic on floating-point numbers
 };
 
-enum class RequestKind : std::uint8_t { read, write, atomic, reduction, fetch };  // fetch: instructions and constants
+// copy: a read straight into shared memory, which holds no line of L1. fetch: instructions and constants.
+enum class RequestKind : std::uint8_t { read, copy, fetch, write, atomic, reduction };
 
-constexpr bool carries_data(RequestKind kind) { return kind != RequestKind::read && kind != RequestKind::fetch; }
+constexpr bool reads_data(RequestKind kind) { return kind <= RequestKind::copy; }
+constexpr bool carries_data(RequestKind kind) { return kind >= RequestKind::write; }
 constexpr bool returns_data(RequestKind kind) { return kind != RequestKind::write && kind != RequestKind::reduction; }
 
 enum class Translation : std::uint8_t {

@@ -26,11 +26,12 @@ std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
   return entry.work.counted ? kCyclesPerWavefront * (most(entry.work.wavefronts, 1U) - 1) : 0;
 }
 
-RequestKind request_for(GlobalPath::Action action) {
+RequestKind request_for(GlobalPath::Action action, const Ticket& ticket) {
   using enum GlobalPath::Action;
   if (action == atomic) return RequestKind::atomic;
   if (action == reduction) return RequestKind::reduction;
-  return action == load_from_l2 ? RequestKind::read : RequestKind::write;
+  if (action != load_from_l2) return RequestKind::write;
+  return ticket.kind == Ticket::Kind::registers ? RequestKind::read : RequestKind::copy;
 }
 
 }  // namespace
@@ -106,14 +107,24 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
                             counters);
   }
   entry.done = most(entry.done, ready + read_out_cycles(entry));
+  if (ready > now && needs_.size() == waited_needs_)
+    entry.done = read_out_in_turn(entry.ticket, entry.done, read_out_cycles(entry));
   counters[entry.work.local ? kLocalHits : kGlobalHits] += sectors - misses;
   counters[entry.work.local ? kLocalMisses : kGlobalMisses] += misses;
   return entry.work.lines == 0;
 }
 
+// A warp's loads that waited for data pass the banks one after another once it is there. Returns when this one has.
+Cycle GlobalPath::read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out) {
+  if (read_out == 0 || ticket.kind != Ticket::Kind::registers) return done;
+  Cycle& last = read_out_[ticket.warp % read_out_.size()];
+  last = most(done, last + 1 + read_out / kCyclesPerWavefront);
+  return last;
+}
+
 bool GlobalPath::send_lines(Entry& entry, Cycle now, Counters& counters) {
   const Action action = entry.work.action;
-  const RequestKind kind = request_for(action);
+  const RequestKind kind = request_for(action, entry.ticket);
   for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
     const LineAccess& access = lines_[head_line_];
     if (action != Action::store || !port_.merge_write(access, now, counters)) {
@@ -150,7 +161,7 @@ std::span<const Waiter> GlobalPath::take_replies(Cycle now) {
   for (Waiter& waiter : waiters_) {
     Cycle done = waiter.ticket.kind == Ticket::Kind::fence ? most(waiter.done, port_.writes_done()) : waiter.done;
     for (; need < waiter.needs_end; ++need) done = most(done, port_.reply_to(needs_[need]) + waiter.read_out);
-    waiter.done = done + waiter.extra_latency;
+    waiter.done = read_out_in_turn(waiter.ticket, done, waiter.read_out) + waiter.extra_latency;
   }
   if (head_ < entries_.size()) {
     for (; need < needs_.size(); ++need)

@@ -89,6 +89,7 @@ class GlobalPath {
 
  private:
   bool load_lines(Entry& entry, Cycle now, Counters& counters);
+  Cycle read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out);
   bool send_lines(Entry& entry, Cycle now, Counters& counters);
 
   Cycle next_cycle_ = kNever, tags_free_ = 0;
@@ -104,6 +105,7 @@ class GlobalPath {
   std::vector<std::uint32_t> needs_;  // numbers of unanswered requests: the waiters', and then the oldest entry's
   std::size_t waited_needs_ = 0;
   std::vector<Waiter> waiters_;
+  std::array<Cycle, 64> read_out_{};  // by warp: when its last load that waited has passed the banks
   CrossbarPort port_;
   L1Cache cache_;
 };

@@ -24,6 +24,8 @@ const auto kFp32Latency = cycles_param("fp32.latency", 4, 1, "Dependent-issue la
 const auto kIntLatency = cycles_param("int32.latency", 4, 1, "Dependent-issue latency on the INT32 pipe.");
 const auto kMultiplyLatency = cycles_param("int32.multiply_latency", 5, 1, "Dependent-issue latency of integer multiply-add.");
 const auto kWideLatency = cycles_param("int32.wide_latency", 9, 1, "The same with a 64-bit product, which runs at half the rate.");
+const Param<unsigned> kWideIssue{{.key = "int32.wide_issue_cycles", .fallback = 1, .min = 1, .max = 8, .unit = Unit::cycles,
+    .doc = "Time in which a sub-core issues nothing but one multiply with a 64-bit product."}};
 const auto kFp16Latency = cycles_param("fp16.latency", 6, 1, "Dependent-issue latency of FP16 arithmetic.");
 const auto kFp64Latency = cycles_param("fp64.latency", 8, 1, "Dependent-issue latency of FP64 arithmetic.");
 const auto kSpecialLatency = cycles_param("special.latency", 18, 1, "Latency of special functions, bit counts and conversions.");
@@ -39,6 +41,8 @@ const Param<unsigned> kBanks{{.key = "registers.banks", .fallback = 2, .min = 1,
     .doc = "Register banks per sub-core. A register's number modulo this is its bank."}};
 const Param<unsigned> kBankPorts{{.key = "registers.bank_ports", .fallback = 2, .min = 1, .max = 4,
     .doc = "Operands that one bank delivers to an instruction without an extra cycle."}};
+const Param<unsigned> kRegisterReads{{.key = "registers.reads_per_cycle", .fallback = 0, .min = 0, .max = 16,
+    .doc = "Registers that a sub-core's arithmetic can read in a cycle, over a run of instructions. 0 sets no limit."}};
 
 const Counter kWarpInstructions{{"warp_instructions", "instructions", "Machine-like instructions that warps issued.",
     "smsp__inst_executed.sum"}};
@@ -91,6 +95,7 @@ PipeTimings::PipeTimings(const Config& config)
       branch_cycles(config[kBranchCycles]),
       jump_cycles(config[kJumpCycles]),
       converge_cycles(config[kConvergeCycles]),
+      register_reads(static_cast<int>(config[kRegisterReads])),
       bank_mask_(config[kBanks] - 1),
       bank_ports_(config[kBankPorts]) {
   const auto interval = [&](const Param<unsigned>& width) {
@@ -101,7 +106,8 @@ PipeTimings::PipeTimings(const Config& config)
   const Pipe int_pipe = config[kSeparateInt] ? Pipe::alu : Pipe::fma;
   set(alu, {int_pipe, Producer::alu, true, config[kIntLatency], interval(kIntLanes)});
   set(int_multiply, {Pipe::fma, Producer::fma, true, config[kMultiplyLatency], interval(kMultiplyLanes)});
-  set(int_multiply_wide, {Pipe::fma, Producer::other_fixed, true, config[kWideLatency], 2 * interval(kMultiplyLanes)});
+  set(int_multiply_wide,
+      {Pipe::fma, Producer::other_fixed, true, config[kWideLatency], 2 * interval(kMultiplyLanes), config[kWideIssue]});
   set(fp32, {Pipe::fma, Producer::fma, true, config[kFp32Latency], interval(kFp32Lanes)});
   set(fp16, {Pipe::fp16, Producer::other_fixed, true, config[kFp16Latency], interval(kFp16Lanes)});
   set(fp64, {Pipe::fp64, Producer::other_fixed, true, config[kFp64Latency], interval(kFp64Lanes)});

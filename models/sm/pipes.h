@@ -24,9 +24,10 @@ enum class Producer : std::uint8_t { alu, fma, other_fixed, variable };
 struct OpTiming {
   Pipe pipe = Pipe::none;
   Producer producer = Producer::other_fixed;
-  bool plain = false;          // needs only a pipe and a latency
-  std::uint32_t latency = 1;   // from issue until a dependent op can issue
-  std::uint32_t interval = 1;  // from issue until the pipe takes another op
+  bool plain = false;              // needs only a pipe and a latency
+  std::uint32_t latency = 1;       // from issue until a dependent op can issue
+  std::uint32_t interval = 1;      // from issue until the pipe takes another op
+  std::uint32_t issue_cycles = 1;  // from issue until the sub-core issues any other op
 };
 
 class PipeTimings {
@@ -44,6 +45,7 @@ class PipeTimings {
   std::uint32_t branch_cycles;    // from a branch to the warp's next op
   std::uint32_t jump_cycles;      // likewise if it was taken
   std::uint32_t converge_cycles;  // likewise from a convergence op
+  int register_reads;             // that a sub-core's register file delivers in a cycle; 0 if there is no limit
 
  private:
   std::array<OpTiming, kOpClassCount> timings_;

@@ -127,7 +127,7 @@ void Sm::end_window(Cycle end) {
 
   if (op.plain) {
     warp.results[op.result] = stamp(now) + op.latency;
-    sub_core.issue(warp.slot, op.pipe, now, now + op.interval);
+    sub_core.issue(warp.slot, op.pipe, now, now + op.interval, op.issue_cycles);
   } else if (op.pipe == Pipe::shared && warp.tape.peek<Route>() == Route::banks) {
     const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), warp.sub_core, now, warp.stats->counters);
     warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);

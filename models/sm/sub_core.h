@@ -75,8 +75,8 @@ class alignas(64) SubCore {
 
   // The warp that was picked issues to the pipe, which takes the next op at `free_at`, no sooner than `now`. kNever
   // leaves that to `reopen`.
-  [[gnu::always_inline]] void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at) {
-    earliest_ = static_cast<unsigned>(now - start_) + 1;
+  [[gnu::always_inline]] void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at, unsigned issue_cycles = 1) {
+    earliest_ = in_window(now + issue_cycles);
     free_at_[static_cast<unsigned>(pipe)] = free_at;
     const unsigned free_in_window = in_window(free_at);
     free_[static_cast<unsigned>(pipe)] = static_cast<std::uint8_t>(free_in_window);

@@ -28,6 +28,7 @@ struct PlannedOp {
   std::uint32_t latency = 0;   // a Stamp, counted from this issue, for a result that a plain op writes to a slot
   std::uint16_t interval = 1;  // until its pipe takes another op
   std::array<std::uint8_t, 2> waits{};
+  std::uint8_t issue_cycles = 1;  // until its sub-core issues anything else
   std::uint8_t result = 0;
   std::uint8_t visit = 0;
   std::uint8_t flags = 0;

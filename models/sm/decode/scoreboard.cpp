@@ -7,12 +7,12 @@ namespace {
 
 std::uint32_t delay(unsigned cycles, Stall reason) { return static_cast<std::uint32_t>(stamp(cycles, reason)); }
 
-std::uint32_t delay_after(const Op& op, unsigned conflicts, const PipeTimings& timings) {
+std::uint32_t delay_after(const Op& op, unsigned issue_cycles, const PipeTimings& timings) {
   if (op.kind == OpClass::branch) {
     return delay(op.detail == 1 ? timings.jump_cycles : timings.branch_cycles, Stall::branch);
   }
   if (op.kind == OpClass::converge) return delay(timings.converge_cycles, Stall::branch);
-  return delay(1 + conflicts, Stall::register_bank);
+  return delay(issue_cycles, Stall::register_bank);
 }
 
 bool has_variable_latency(const Op& op, const OpTiming& timing) {
@@ -23,6 +23,8 @@ bool has_variable_latency(const Op& op, const OpTiming& timing) {
 }  // namespace
 
 void Scoreboard::jump(const PipeTimings& timings) {
+  reusable_ = {};
+  unread_ = 0;
   least_delay_ = std::max(least_delay_, delay(timings.jump_cycles, Stall::branch));
 }
 
@@ -57,7 +59,8 @@ PlannedOp Scoreboard::plan(const Op& op, Pipe pipe, const PipeTimings& timings) 
   }
 
   pass(static_cast<int>(std::max<Cycle>(cycle_of(planned.delay), pipe == last_pipe_ ? last_interval_ : 1)), timings);
-  least_delay_ = delay_after(op, conflicts, timings);
+  if (timing.plain) planned.issue_cycles = static_cast<std::uint8_t>(issue_cycles(op, timings));
+  least_delay_ = delay_after(op, std::max<unsigned>(1 + conflicts, planned.issue_cycles), timings);
   last_pipe_ = pipe;
   last_interval_ = timing.plain ? planned.interval : 1;
   if (needs_slot) {
@@ -91,6 +94,23 @@ std::uint32_t Scoreboard::delay_of(const Op& op, const PipeTimings& timings) con
     }
   }
   return std::max(least_delay_, delay(static_cast<unsigned>(ready), Stall::dependency));
+}
+
+// Reads may run behind issue by less than a cycle's worth. Beyond that, the sub-core waits for them.
+unsigned Scoreboard::issue_cycles(const Op& op, const PipeTimings& timings) {
+  const auto least = static_cast<int>(timings[op.kind].issue_cycles);
+  if (timings.register_reads == 0) return least;
+  for (std::size_t index = 0; index < reusable_.size(); ++index) {
+    const Reg source = op.sources[index];
+    if (source < general_reg(0)) continue;
+    const bool repeated = std::count(op.sources.begin(), op.sources.begin() + index, source) != 0;
+    if (!repeated && source != reusable_[index]) unread_ += 1 + op.extra_width[index];
+    reusable_[index] = source;
+  }
+  std::ranges::replace(reusable_, op.result, kNoReg);
+  const int cycles = std::max(least, unread_ / timings.register_reads);
+  unread_ = std::max(unread_ - cycles * timings.register_reads, 0);
+  return cycles;
 }
 
 // Frees the slots whose registers the op reads or writes, and the oldest one if it would find none for itself.

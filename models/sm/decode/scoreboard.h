@@ -35,6 +35,7 @@ class Scoreboard {
   };
 
   [[nodiscard]] std::uint32_t delay_of(const Op& op, const PipeTimings& timings) const;
+  unsigned issue_cycles(const Op& op, const PipeTimings& timings);
   std::uint64_t take_waits(const Op& op, bool needs_slot);
   [[nodiscard]] std::uint64_t slots_in_use() const;
   void pass(int cycles, const PipeTimings& timings);
@@ -43,6 +44,8 @@ class Scoreboard {
   std::uint32_t least_delay_ = 0;
   Pipe last_pipe_ = Pipe::none;
   std::uint16_t last_interval_ = 1;
+  std::array<Reg, 3> reusable_{};  // the register last read in each operand position
+  int unread_ = 0;                 // registers that issued ops have yet to read
 };
 
 }  // namespace warpsim

@@ -77,5 +77,41 @@ TEST(Crossbar, SmsOfAGpcThatReadTheSameLinesShareReplies) {
   EXPECT_EQ(Rig("v100").run("grid=2", load).counters.named("crossbar.multicast_sectors"), 0U);
 }
 
+TEST(Crossbar, OneReplyServesAtMostFourSms) {
+  const LaunchResult result = Rig("h100").run("grid=16", "ld.global.f32 %f1, [4 * lane]");
+  EXPECT_EQ(result.counters.named("l2.read_sectors"), 16 / 4 * 4U);
+}
+
+TEST(Crossbar, StoresToOneLineMergeWhileFewOtherLinesComeBetween) {
+  const auto sectors = [](const std::string& stride) {
+    const std::string fields = repeated(2, "st.global.f32 [" + stride + " * lane + 4 * iteration], %f1");
+    return Rig("h100").run("", fields).counters.named("l2.write_sectors");
+  };
+  EXPECT_EQ(sectors("64"), 32U);
+  EXPECT_EQ(sectors("128"), 64U);
+}
+
+TEST(L1, LoadsThatWaitForOneReplyPassTheBanksInTurnOnceItIsThere) {
+  const auto cycles = [](const std::string& loads, const std::string& last) {
+    const std::string body = loads + "\nadd.f32 %f0, %f0, " + last;
+    return static_cast<double>(Rig("h100").run("", body).cycles);
+  };
+  const std::string first = "ld.global.f32 %f1, [128 * lane]";
+  EXPECT_NEAR(cycles(first + "\nld.global.f32 %f2, [128 * lane + 4]", "%f2") - cycles(first, "%f1"), 32, 2);
+}
+
+// Half of the lines have their home in the other partition.
+TEST(Partitions, AWriteKeepsItsOwnPartitionsCopyAndAnAtomicEndsIt) {
+  const auto crossings = [](const std::string& update) {
+    const std::string load = repeated(200, "ld.global.cg.f32 %f1, [%f1 + 512 * iteration]");
+    const std::string body = load + repeated(200, update) + load;
+    return static_cast<double>(Rig("h100").run("block=1", body).counters.named("l2.link_sectors"));
+  };
+  const double fetches = crossings("add.f32 %f1, %f1, %f1"), updates = fetches / 2;  // two sectors to a fetch
+  EXPECT_NEAR(fetches, 200, 50);
+  EXPECT_EQ(crossings("st.global.f32 [512 * iteration], %f1"), fetches + updates);
+  EXPECT_EQ(crossings("red.global.add.f32 [512 * iteration + 64], %f1"), 2 * fetches + updates);
+}
+
 }  // namespace
 }  // namespace warpsim::test

@@ -79,6 +79,21 @@ TEST(RegisterBanks, ThreeSourcesInOneBankAreSlowerAndTwoAreNot) {
   EXPECT_EQ(Rig().per_turn("", "fma.rn.f32 %f1, %f2, %f2, %f6"), 2);
 }
 
+TEST(RegisterBanks, AnH100SubCoreReadsTwoRegistersACycleBesidesThoseThatItReuses) {
+  const auto cycles = [](const std::string& second) {
+    return Rig("h100").per_turn("block=512", "fma.rn.f32 %f0, %f1, %f2, %f3\n" + second) / 8;
+  };
+  EXPECT_NEAR(cycles("fma.rn.f32 %f4, %f5, %f6, %f7"), 1.5, 0.02);
+  EXPECT_NEAR(cycles("fma.rn.f32 %f4, %f1, %f6, %f7"), 1, 0.02);
+}
+
+TEST(Pipes, AWideMultiplyKeepsOtherPipesFromIssuingOnTheH100) {
+  const std::string body = "mul.wide.u32 %rd1, %r4, 3\n" + repeated(4, kAdd);
+  const auto cycles = [&](const char* setting) { return Rig("h100", {setting}).per_turn("block=512", body) / 4; };
+  EXPECT_NEAR(cycles("int32.wide_issue_cycles=1"), 8, 0.3);
+  EXPECT_NEAR(cycles("int32.wide_issue_cycles=3"), 10, 0.3);
+}
+
 TEST(Branches, AGuardWaitsLongerForItsPredicateThanAnOperandDoes) {
   EXPECT_EQ(Rig().per_turn("", "setp.lt.s32 %p1, %r1, 0\nselp.b32 %r1, 1, 2, %p1"), 8);
   EXPECT_EQ(Rig().per_turn("", "setp.lt.s32 %p1, %r1, 0\n@%p1 add.s32 %r1, %r2, 1"), 17);
