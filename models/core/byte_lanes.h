@@ -69,13 +69,24 @@ inline unsigned smallest(ByteLanes lanes) {
   return static_cast<unsigned>(halves()[0] & 0xff);
 }
 
-// Bit i is set if bytes[i] == value, for i below `count`, a multiple of kByteLanes from that up to 64.
-inline std::uint64_t find_bytes(const std::uint8_t* bytes, unsigned count, unsigned value) {
+// Calls `visit(first)` for each group of `count` bytes, a multiple of kByteLanes from that up to 64.
+template <typename Visit>
+[[gnu::always_inline]] inline void for_each_group(unsigned count, const Visit& visit) {
+  visit(0);
+  if (count == kByteLanes) return;
+  visit(kByteLanes);
+  if (count == 2 * kByteLanes) [[likely]]
+    return;
+  for (unsigned first = 2 * kByteLanes; first < count; first += kByteLanes) visit(first);
+}
+
+// Bit i is set if bytes[i] == value, for i below `count`, which is as above.
+[[gnu::always_inline]] inline std::uint64_t find_bytes(const std::uint8_t* bytes, unsigned count, unsigned value) {
   const ByteLanes wanted = all_lanes(value);
-  std::uint64_t found = bits_of(equal(load_lanes(bytes), wanted));
-  for (unsigned first = kByteLanes; first < count; first += kByteLanes) {
+  std::uint64_t found = 0;
+  for_each_group(count, [&](unsigned first) {
     found |= std::uint64_t{bits_of(equal(load_lanes(bytes + first), wanted))} << first;
-  }
+  });
   return found;
 }
 

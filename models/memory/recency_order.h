@@ -11,15 +11,14 @@
 namespace warpsim {
 
 // `ranks` has a byte for each way, 0 for the newest, and is padded to `stride`, a multiple of kByteLanes.
-inline void make_newest(std::uint8_t* ranks, unsigned stride, unsigned way) {
+[[gnu::always_inline]] inline void make_newest(std::uint8_t* ranks, unsigned stride, unsigned way) {
   using Ranks = std::int8_t __attribute__((vector_size(kByteLanes)));
   const auto rank = reinterpret_cast<Ranks>(all_lanes(ranks[way]));
-  unsigned first = 0;
-  do {
+  for_each_group(stride, [&](unsigned first) {
     const auto group = reinterpret_cast<Ranks>(load_lanes(ranks + first));
     // A true comparison is all ones.
     store_lanes(ranks + first, reinterpret_cast<ByteLanes>((group - (group < rank)) & (group != rank)));
-  } while ((first += kByteLanes) < stride);
+  });
 }
 
 class RecencyOrder {

@@ -45,32 +45,33 @@ class TagArray {
   [[nodiscard]] unsigned set_of(std::uint64_t number) const { return deal(number, sets_).bin; }
 
   // Null if the line is absent. `find` tells the replacement policy, `peek` does not.
-  CacheLine* peek(unsigned set, Address line) {
-    const unsigned way = way_of(set, line);
-    return way != kAbsent ? &line_at(set, way) : nullptr;
-  }
-  CacheLine* find(unsigned set, Address line) {
-    const unsigned way = way_of(set, line);
-    if (way == kAbsent) return nullptr;
+  CacheLine* peek(unsigned set, Address line) { return locate(set, line).line; }
+  [[gnu::always_inline]] CacheLine* find(unsigned set, Address line) {
+    const auto [found, way] = locate(set, line);
+    if (found == nullptr) return nullptr;
     policy_ != nullptr ? policy_->on_hit(set, way) : make_newest(ranks_of(set), stride_, way);
-    return &line_at(set, way);
+    return found;
   }
   // Adds an absent line with no valid sector. `evicted` gets the line that it replaces, if there is one.
-  CacheLine* insert(unsigned set, Address line, Counters& counters, CacheLine* evicted = nullptr) {
-    const std::uint64_t empty = find_bytes(marks_of(set), stride_, kEmpty) & all_ways_;
-    const unsigned way = empty != 0           ? lowest_bit(empty)
-                         : policy_ != nullptr ? std::min(policy_->victim(set, counters), ways_ - 1)
-                                              : oldest(set);
+  [[gnu::always_inline]] CacheLine* insert(unsigned set, Address line, Counters& counters,
+                                           CacheLine* evicted = nullptr) {
+    std::uint8_t* const marks = marks_of(set);
+    const unsigned stride = stride_;
+    const std::uint64_t empty = find_bytes(marks, stride, kEmpty) & all_ways_;
+    unsigned way = lowest_bit(empty | std::uint64_t{1} << 63);
+    if (empty == 0) {
+      way = policy_ != nullptr ? std::min(policy_->victim(set, counters), ways_ - 1) : oldest(set);
+      if (evicted != nullptr) *evicted = line_at(set, way);
+    }
     CacheLine& place = line_at(set, way);
-    if (evicted != nullptr && empty == 0) *evicted = place;
-    place = CacheLine{.tag = line >> kSectorShift & CacheLine::kTagMask};
-    marks_of(set)[way] = mark_of(line);
     used_ = true;
-    policy_ != nullptr ? policy_->on_fill(set, way, line) : make_newest(ranks_of(set), stride_, way);
+    policy_ != nullptr ? policy_->on_fill(set, way, line) : make_newest(marks + stride, stride, way);
+    marks[way] = mark_of(line);
+    place = CacheLine{.tag = line >> kSectorShift & CacheLine::kTagMask};
     return &place;
   }
   void erase(unsigned set, Address line) {
-    if (const unsigned way = way_of(set, line); way != kAbsent) marks_of(set)[way] = kEmpty;
+    if (const auto [found, way] = locate(set, line); found != nullptr) marks_of(set)[way] = kEmpty;
   }
   void clear();
 
@@ -85,7 +86,10 @@ class TagArray {
 
  private:
   static constexpr std::uint8_t kEmpty = 0;
-  static constexpr unsigned kAbsent = ~0U;
+  struct Place {
+    CacheLine* line;
+    unsigned way;
+  };
   struct alignas(kHostLineBytes) HostLine {
     std::array<std::uint8_t, kHostLineBytes> bytes;
   };
@@ -100,11 +104,13 @@ class TagArray {
   unsigned oldest(unsigned set) { return lowest_bit(find_bytes(ranks_of(set), stride_, ways_ - 1)); }
   // Way by way, so that lines that are filled together lie together.
   CacheLine& line_at(unsigned set, unsigned way) { return lines_[way * sets_.value() + set]; }
-  unsigned way_of(unsigned set, Address line) {
+  [[gnu::always_inline]] Place locate(unsigned set, Address line) {
     for (auto ways = find_bytes(marks_of(set), stride_, mark_of(line)); ways != 0; ways &= ways - 1) {
-      if (line_at(set, lowest_bit(ways)).address() == line) return lowest_bit(ways);
+      CacheLine& candidate = line_at(set, lowest_bit(ways));
+      if (candidate.tag == line >> kSectorShift) [[likely]]
+        return {&candidate, lowest_bit(ways)};
     }
-    return kAbsent;
+    return {nullptr, 0};
   }
 
   Divisor sets_;

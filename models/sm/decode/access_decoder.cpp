@@ -1,6 +1,7 @@
 #include "models/sm/decode/access_decoder.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "models/memory/parameters.h"
 #include "models/sm/cycles_param.h"
@@ -40,9 +41,6 @@ const Counter kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Of those, 
     "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"}};
 const Counter kRemoteSectors{{"cluster.sectors", "sectors", "Sectors of other blocks' shared memory that were accessed."}};
 // clang-format on
-
-// An access whose lanes go every way has the most: a few pieces of work, and two sets of lines.
-constexpr std::size_t kMostWorkBytes = (8 + 2 * Coalescer::kMostLines) * sizeof(LineAccess);
 
 PathWork::Action action_of(const Op& op) {
   using Action = PathWork::Action;
@@ -99,16 +97,13 @@ AccessDecoder::AccessDecoder(const Config& config, TapeWriter& tape)
       fence_latency_(config[kFenceLatency]) {}
 
 void AccessDecoder::decode(const Access& access) {
-  tape_.make_room(kMostWorkBytes);
   if (access.op.kind == OpClass::fence) return fence(access);
   // An access with no active lane still takes its turn in the shared-memory pipeline.
   if (access.mask == 0) return put(BankWork{.latency = shared_latency_});
   switch (access.op.kind) {
-    case OpClass::system_register:
-    case OpClass::shuffle:
     case OpClass::warp_reduce:
     case OpClass::match:
-      return decode_unaddressed(access);
+      return match_or_reduce(access);
     case OpClass::constant_load:
       return constant(access, access.records);
     case OpClass::async_copy:
@@ -121,14 +116,34 @@ void AccessDecoder::decode(const Access& access) {
   }
 }
 
-void AccessDecoder::decode_unaddressed(const Access& access) {
-  const Op& op = access.op;
-  if (op.kind == OpClass::shuffle) return put(BankWork{.latency = shuffle_latency_});
-  if (op.kind == OpClass::system_register) {
-    if (op.result < general_reg(0)) return put(ConstantWork{.latency = system_latency_});
-    return put(BankWork{.latency = system_latency_});
+[[gnu::flatten]] bool AccessDecoder::decode_usual(const Context& warp, const Op& op, const Record& record,
+                                                  const Address* lists) {
+  if (record.mask == 0 || (op.amount != 0 && op.amount != record.bytes)) return false;
+  const Access access{warp, op, &record, lists, record.mask};
+  if (record.space == Space::shared) {
+    shared(access, record);
+  } else if (record.space == Space::global) {
+    gather(access, record, tape_.write(PathWork{.action = action_of(op)}));
+  } else {
+    return false;
   }
-  // These go through the constant cache's address logic: a match once per distinct value, a reduction once.
+  ++access.site().requests;
+  return true;
+}
+
+std::uint64_t AccessDecoder::fixed_work(const Op& op) const {
+  const auto bytes_of = [](const auto& work) {
+    static_assert(sizeof(work) == sizeof(std::uint64_t));
+    return std::bit_cast<std::uint64_t>(work);
+  };
+  if (op.kind == OpClass::shuffle) return bytes_of(BankWork{.latency = shuffle_latency_});
+  return op.result < general_reg(0) ? bytes_of(ConstantWork{.latency = system_latency_})
+                                    : bytes_of(BankWork{.latency = system_latency_});
+}
+
+// These go through the constant cache's address logic: a match once per distinct value, a reduction once.
+void AccessDecoder::match_or_reduce(const Access& access) const {
+  const Op& op = access.op;
   const auto values = static_cast<std::uint8_t>(
       access.records != nullptr ? std::clamp<Address>(access.records->base, 1, kWarpSize) : 1);
   const unsigned replays = op.kind == OpClass::match ? values - 1U : 1U;
@@ -137,22 +152,14 @@ void AccessDecoder::decode_unaddressed(const Access& access) {
 
 void AccessDecoder::load_or_store(const Access& access) {
   const Op& op = access.op;
-  const auto bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
-  if (access.records != nullptr && (bytes == 0 || bytes == access.records->bytes)) [[likely]]
-    return load_or_store(access, *access.records);
   Record record =
       access.records != nullptr ? *access.records : Record::strided(Space::local, 4, access.mask, op.offset, 0);
-  if (bytes != 0) record.bytes = bytes;
-  load_or_store(access, record);
-}
-
-void AccessDecoder::load_or_store(const Access& access, const Record& record) {
+  if (op.amount != 0) record.bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
   if (record.mask == 0) return put(BankWork{.latency = shared_latency_});
   if (record.space == Space::constant) return constant(access, &record);
   ++access.site().requests;
   if (record.space == Space::shared) return shared(access, record);
   if (record.space == Space::mixed || record.space == Space::remote_shared) return mixed(access, record);
-  const Op& op = access.op;
   gather(access, record,
          tape_.write(
              PathWork{.action = action_of(op), .extra_latency = op.kind == OpClass::texture ? texture_latency_ : 0}));

@@ -29,17 +29,23 @@ class AccessDecoder {
 
   AccessDecoder(const Config& config, TapeWriter& tape);
 
-  // Writes one piece of work to the tape.
+  // An access whose lanes go every way has the most: a few pieces of work, and two sets of lines.
+  static constexpr std::size_t kMostWorkBytes = (10 + 2 * Coalescer::kMostLines) * sizeof(LineAccess);
+
+  // Writes one piece of work to the tape, which must have room for the most.
   void decode(const Access& access);
+  // The same for a load or store, unless it is of an unusual kind. Returns whether it was not.
+  bool decode_usual(const Context& warp, const Op& op, const Record& record, const Address* lists);
+  // The bytes of a shuffle's or a system register's work.
+  [[nodiscard]] std::uint64_t fixed_work(const Op& op) const;
 
  private:
   template <typename Work>
   void put(const Work& work) const {
     tape_.write(work);
   }
-  void decode_unaddressed(const Access& access);
+  void match_or_reduce(const Access& access) const;
   void load_or_store(const Access& access);
-  void load_or_store(const Access& access, const Record& record);
   void mixed(const Access& access, const Record& record);
   void shared(const Access& access, const Record& record);
   unsigned remote_shared(const Access& access, const Record& record);

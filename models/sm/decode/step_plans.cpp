@@ -1,23 +1,51 @@
 #include "models/sm/decode/step_plans.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "models/sm/read_only_caches.h"
 
 namespace warpsim {
 
-const StepPlans::Plan& StepPlans::add(State& from, std::uint64_t key, const Step& step, const PipeTimings& timings) {
+namespace {
+
+std::optional<StepPlans::Worker::Needs> needs_of(const Op& op, const OpTiming& timing) {
+  using enum StepPlans::Worker::Needs;
+  if (op.kind == OpClass::load || op.kind == OpClass::store) return transfer;
+  if (timing.pipe == Pipe::shared || timing.pipe == Pipe::global || op.kind == OpClass::fence) {
+    return op.kind == OpClass::shuffle || op.kind == OpClass::system_register ? fixed_work : other_work;
+  }
+  const bool synchronises = timing.pipe == Pipe::none && !timing.plain && op.kind != OpClass::await;
+  return synchronises && op.record != kNoRecord ? std::optional(record) : std::nullopt;
+}
+
+}  // namespace
+
+const StepPlans::Plan& StepPlans::find_exactly(State& from, std::uint64_t key, const Step& step,
+                                               const AccessDecoder& accesses, const PipeTimings& timings) {
+  const auto is_on_chip = [&](const Op& op) {
+    return timings[op.kind].pipe == Pipe::global && stays_on_chip(records_of(op, step));
+  };
+  const auto agrees = [&](const Worker& worker) { return worker.on_chip == is_on_chip(step.ops[worker.op]); };
+  for (const Plan* plan = find(from.second, key); plan != nullptr; plan = find(plan->sibling, key)) {
+    if (std::ranges::all_of(plan->workers, agrees)) return *plan;
+  }
   Plan& plan = plans_.emplace_back(Plan{key, from.second});
   Scoreboard scoreboard = from.first;
   if (step.jumped) scoreboard.jump(timings);
   plan.ops.reserve(step.ops.size() + 1);
   std::uint32_t code_line = ~std::uint32_t{0};
   for (const Op& op : step.ops) {
-    const Pipe pipe = timings[op.kind].pipe;
-    const bool on_chip = pipe == Pipe::global && stays_on_chip(records_of(op, step));
-    PlannedOp& planned = plan.ops.emplace_back(scoreboard.plan(op, on_chip ? Pipe::shared : pipe, timings));
+    const OpTiming& timing = timings[op.kind];
+    const bool on_chip = is_on_chip(op);
+    if (const auto needs = needs_of(op, timing)) {
+      plan.workers.push_back({static_cast<std::uint32_t>(plan.ops.size()), *needs, on_chip,
+                              needs == Worker::Needs::fixed_work ? accesses.fixed_work(op) : 0});
+    }
+    PlannedOp& planned = plan.ops.emplace_back(scoreboard.plan(op, on_chip ? Pipe::shared : timing.pipe, timings));
     if (op.pc >> ReadOnlyCaches::kCodeLineShift != code_line) planned.flags |= PlannedOp::kNewCodeLine;
     code_line = op.pc >> ReadOnlyCaches::kCodeLineShift;
+    plan.visits = std::max(plan.visits, op.visit + 1U);
     plan.lowest_pc = std::min(plan.lowest_pc, op.pc);
     plan.highest_pc = std::max(plan.highest_pc, op.pc);
   }

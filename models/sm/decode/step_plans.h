@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "models/sm/decode/access_decoder.h"
 #include "models/sm/decode/scoreboard.h"
 #include "traces/stream/source.h"
 
@@ -17,24 +18,35 @@ class StepPlans {
   struct Plan;
   // A scoreboard, and the first of the plans that start from it.
   using State = std::pair<const Scoreboard, const Plan*>;
+  // An op that needs more than its plan.
+  struct Worker {
+    enum class Needs : std::uint8_t { transfer, fixed_work, other_work, record };
+    std::uint32_t op;  // its index in the step
+    Needs needs;
+    bool on_chip;
+    std::uint64_t fixed_work;  // a BankWork or a ConstantWork that is the same every time
+  };
   struct Plan {
-    std::uint64_t key;
+    std::uint64_t key;  // a hash of the step's ops
     const Plan* sibling;
     State* after;
     std::vector<PlannedOp> ops;  // and then an end
+    std::vector<Worker> workers;
+    unsigned visits = 0;
     std::uint32_t lowest_pc = ~std::uint32_t{0}, highest_pc = 0;
   };
 
   State& start() { return *start_; }
   State& state_of(const Scoreboard& scoreboard) { return *states_.try_emplace(scoreboard).first; }
 
-  // `key` is a hash of all that the plan depends on. Null if there is no such plan yet.
-  static const Plan* find(const State& from, std::uint64_t key) {
-    const Plan* plan = from.second;
+  // The first plan from `plan` on that is of the same ops. Null if there is none.
+  static const Plan* find(const Plan* plan, std::uint64_t key) {
     while (plan != nullptr && plan->key != key) plan = plan->sibling;
     return plan;
   }
-  const Plan& add(State& from, std::uint64_t key, const Step& step, const PipeTimings& timings);
+  // The one of those that also sends each access to the right pipe, which is made if there is none.
+  const Plan& find_exactly(State& from, std::uint64_t key, const Step& step, const AccessDecoder& accesses,
+                           const PipeTimings& timings);
   // Very irregular code has more paths than are worth keeping.
   [[nodiscard]] bool is_full() const { return planned_ops_ > kMostOps; }
 

@@ -7,20 +7,16 @@ namespace {
 
 constexpr std::size_t kTapeBytes = 2048;  // a refill ends with the step that passes this
 
-constexpr std::uint64_t mix(std::uint64_t key, std::uint64_t value) {
-  return (std::rotl(key, 23) ^ value) * 0x9e3779b97f4a7c15;
+// An op's site and address name it, except that a branch may be taken or not.
+std::uint64_t hash_of(const Step& step) {
+  std::uint64_t key = step.jumped ? 1 : 2;
+  for (const Op& op : step.ops) {
+    key = (std::rotl(key, 23) + op.detail + (std::uint64_t{op.site} << 32 | op.pc)) * 0x9e3779b97f4a7c15;
+  }
+  return key;
 }
 
 }  // namespace
-
-WarpDecoder::WarpDecoder(const Config& config, const PipeTimings& timings)
-    : timings_(timings), accesses_(config, tape_) {
-  for (unsigned number = 0; number < kOpClassCount; ++number) {
-    const auto kind = static_cast<OpClass>(number);
-    const bool has_work = !timings[kind].plain && timings[kind].pipe != Pipe::tensor && kind != OpClass::await;
-    with_work_ |= static_cast<std::uint64_t>(has_work) << number;
-  }
-}
 
 Fetch WarpDecoder::refill(DecodedStream& stream, const Reading& reading) {
   Step step;
@@ -58,40 +54,53 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   stream.plans = plans;
 }
 
-void WarpDecoder::decode(DecodedStream& stream, const Reading& reading, const Step& step) {
-  // An op's site and address name it, except that a branch may be taken or not.
-  std::uint64_t key = step.jumped ? 1 : 2;
-  unsigned visits = 0;
-  for (const Op& op : step.ops) {
-    key = mix(key, (std::uint64_t{op.site} << 32 | op.pc) + op.detail);
-    visits = std::max<unsigned>(visits, op.visit);
-  }
+[[gnu::always_inline]] inline void WarpDecoder::decode(DecodedStream& stream, const Reading& reading,
+                                                       const Step& step) {
+  const std::uint64_t key = hash_of(step);
+  const auto find_exactly = [&] { return &stream.plans->find_exactly(*stream.state, key, step, accesses_, timings_); };
+  const StepPlans::Plan* plan = StepPlans::find(stream.state->second, key);
+  if (plan == nullptr) plan = find_exactly();
+
   const std::size_t header = tape_.size();
-  tape_.make_room(sizeof(StepEntry) + bytes_on_tape<VisitEntry>(++visits));
+  tape_.make_room(sizeof(StepEntry) + bytes_on_tape<VisitEntry>(plan->visits));
   tape_.keep<StepEntry>(1);
-  for (const Visit& visit : std::span(step.visits, visits)) tape_.write(VisitEntry{visit.mask, count_bits(visit.mask)});
+  for (const Visit& visit : std::span(step.visits, plan->visits))
+    tape_.write(VisitEntry{visit.mask, count_bits(visit.mask)});
+  if (!write_work(*plan, reading, step)) plan = find_exactly();
 
-  for (const Op& op : step.ops) {
-    if ((with_work_ >> static_cast<unsigned>(op.kind) & 1) == 0) continue;
-    const Record* records = records_of(op, step);
-    const bool synchronises = timings_[op.kind].pipe == Pipe::none && op.kind != OpClass::fence;
-    if (synchronises ? op.record != kNoRecord : op.kind == OpClass::bulk_load) {
-      tape_.make_room(sizeof(Record));
-      tape_.write(records != nullptr ? records[synchronises ? 0 : 1] : Record{});
-    }
-    if (synchronises) continue;
-    key = mix(key, stays_on_chip(records) ? 1 : 2);
-    accesses_.decode({reading.context, op, records, step.lists, step.visits[op.visit].mask});
-  }
-
-  const StepPlans::Plan* plan = StepPlans::find(*stream.state, key);
-  if (plan == nullptr) plan = &stream.plans->add(*stream.state, key, step, timings_);
   stream.state = plan->after;
   const bool code_is_here =
       reading.code != nullptr &&
       reading.code->holds_code(*reading.context.stats.launch, plan->lowest_pc, plan->highest_pc, reading.code_cycle);
   const auto heeded = static_cast<std::uint8_t>(code_is_here ? ~PlannedOp::kNewCodeLine : ~0);
-  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(visits), heeded};
+  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(plan->visits), heeded};
+}
+
+// Returns whether each access goes to the pipe that the plan has for it.
+[[gnu::always_inline]] inline bool WarpDecoder::write_work(const StepPlans::Plan& plan, const Reading& reading,
+                                                           const Step& step) {
+  using enum StepPlans::Worker::Needs;
+  bool as_planned = true;
+  for (const StepPlans::Worker& worker : plan.workers) {
+    tape_.make_room(AccessDecoder::kMostWorkBytes);
+    if (worker.needs == fixed_work) {
+      tape_.write(worker.fixed_work);
+      continue;
+    }
+    const Op& op = step.ops[worker.op];
+    const Record* records = records_of(op, step);
+    if (worker.needs == transfer && records != nullptr &&
+        accesses_.decode_usual(reading.context, op, *records, step.lists)) [[likely]] {
+      as_planned &= worker.on_chip == (records->space == Space::shared);
+    } else if (worker.needs == record) {
+      tape_.write(records != nullptr ? *records : Record{});
+    } else {
+      if (op.kind == OpClass::bulk_load) tape_.write(records != nullptr ? records[1] : Record{});
+      as_planned &= worker.on_chip == (timings_[op.kind].pipe == Pipe::global && stays_on_chip(records));
+      accesses_.decode({reading.context, op, records, step.lists, step.visits[op.visit].mask});
+    }
+  }
+  return as_planned;
 }
 
 }  // namespace warpsim

@@ -30,7 +30,7 @@ class alignas(64) WarpDecoder {
   };
 
   // `timings` must outlive the decoder.
-  WarpDecoder(const Config& config, const PipeTimings& timings);
+  WarpDecoder(const Config& config, const PipeTimings& timings) : timings_(timings), accesses_(config, tape_) {}
   WarpDecoder(const WarpDecoder&) = delete;
   WarpDecoder& operator=(const WarpDecoder&) = delete;
 
@@ -46,9 +46,9 @@ class alignas(64) WarpDecoder {
 
   void adopt(DecodedStream& stream, const Launch& launch);
   void decode(DecodedStream& stream, const Reading& reading, const Step& step);
+  bool write_work(const StepPlans::Plan& plan, const Reading& reading, const Step& step);
 
   const PipeTimings& timings_;
-  std::uint64_t with_work_ = 0;  // a bit for each OpClass that may need more than its plan
   TapeWriter tape_;
   AccessDecoder accesses_;
   std::vector<LaunchPlans> launches_;
