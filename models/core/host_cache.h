@@ -2,16 +2,38 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 namespace warpsim {
 
 inline constexpr std::size_t kHostLineBytes = 64;
 
-inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+// The empty statement stops GCC from dropping a function that does nothing but prefetch.
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address, 0, 2);
+  asm volatile("");
+}
+// Into the innermost cache, for a use within the next few steps.
+inline void prefetch_soon(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
 
 inline void prefetch(const void* first, std::size_t bytes) {
   for (std::size_t offset = 0; offset < bytes; offset += kHostLineBytes) {
     prefetch(static_cast<const std::byte*>(first) + offset);
+  }
+}
+
+// Calls `work` for each item, `second` a few items earlier and `first` earlier still, so that those two can prefetch.
+template <typename Item, typename First, typename Second, typename Work>
+void in_pipeline(const std::vector<Item>& items, const First& first, const Second& second, const Work& work) {
+  constexpr std::size_t kDistance = 4;
+  const std::size_t count = items.size();
+  for (std::size_t index = 0; index < count + 2 * kDistance; ++index) {
+    if (index < count) first(items[index]);
+    if (index - kDistance < count) second(items[index - kDistance]);
+    if (index >= 2 * kDistance) work(items[index - 2 * kDistance]);
   }
 }
 

@@ -27,6 +27,7 @@ SectorMask sectors_with_any(std::uint64_t words) {
 class BankLoad {
  public:
   void add(std::uint32_t banks) {
+#pragma GCC unroll 6
     for (std::uint32_t& plane : planes_) {
       const std::uint32_t carry = plane & banks;
       plane ^= banks;
@@ -53,8 +54,10 @@ constexpr unsigned kTagBanks = 4;
 // Folds the line's number to two bits, so that neighbouring lines and power-of-two strides both spread evenly.
 unsigned tag_bank_of(Address line) {
   auto bits = static_cast<std::uint32_t>(line / kRowBytes);
-  for (unsigned shift = 16; shift >= 2; shift /= 2) bits ^= bits >> shift;
-  return bits % kTagBanks;
+  bits ^= bits >> 16;
+  bits ^= bits >> 8;
+  bits ^= bits >> 4;
+  return (bits ^ bits >> 2) % kTagBanks;
 }
 
 bool is_one_run(LaneMask mask) {

@@ -49,20 +49,18 @@ std::uint32_t CrossbarPort::send(RequestKind kind, const LineAccess& access, Cyc
   return number;
 }
 
-std::uint32_t CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters,
-                                 CacheLine* fills) {
-  const auto number = static_cast<std::uint32_t>(requests_.size());
+void CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters,
+                        CacheLine* fills) {
   Request& request = add(RequestKind::read, now, launch, fills);
   request.access.line = line;
   request.access.sectors = sectors;
   admit(request, counters);
-  return number;
 }
 
 [[gnu::always_inline]] inline Request& CrossbarPort::add(RequestKind kind, Cycle now, Launch& launch,
                                                          CacheLine* fills) {
-  if (fills != nullptr) fills->set_ready(kUnanswered + requests_.size());
   Request& request = requests_.emplace_back();
+  prefetch_soon(&request + 4);
   request.launch = &launch;
   request.fills = fills;
   request.sent = now;
@@ -84,6 +82,7 @@ std::uint32_t CrossbarPort::read(Address line, SectorMask sectors, Cycle now, La
   Queue& queue = queues_[queue_of(kind)];
   queue.free_at[queue.next] = kNever;
   queue.next = queue.after(queue.next);
+  prefetch_soon(queue.free_at.data() + least(queue.next + kHostLineBytes / sizeof(Cycle), queue.free_at.size()));
   const Translation translation = tlb_.translate(request.access.line, request.sent);
   request.translation = translation;
   needs_translation_ |= translation != Translation::hit;
@@ -131,7 +130,7 @@ void CrossbarPort::prefetch_state() const {
 }
 
 void CrossbarPort::take_replies() {
-  for (const Request& request : requests_) __builtin_prefetch(request.fills);
+  for (const Request& request : requests_) prefetch_soon(request.fills);
   Cycle unanswered = kUnanswered;
   for (const Request& request : requests_) {
     if (request.kind != RequestKind::fetch) {

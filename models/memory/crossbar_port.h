@@ -25,11 +25,13 @@ class CrossbarPort {
     const Queue& queue = queues_[queue_of(kind)];
     return queue.free_at[queue.next];
   }
-  // Returns the request's number in this window. `fills` is the cache line that waits for the reply, if any.
+  // What stands for the time of the next request's reply until that is known.
+  [[nodiscard]] Cycle next_reply() const { return kUnanswered + requests_.size(); }
+  // Returns the request's number in this window. `fills` is the cache line, if any, that waits for `next_reply`.
   std::uint32_t send(RequestKind kind, const LineAccess& access, Cycle now, Launch& launch, Counters& counters,
                      CacheLine* fills = nullptr);
   // The same for the commonest kind.
-  std::uint32_t read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters, CacheLine* fills);
+  void read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters, CacheLine* fills);
   // Adds a store to a recent write of its line, if there is one. Otherwise a later store can join the next request.
   bool merge_write(const LineAccess& access, Cycle now, Counters& counters);
 

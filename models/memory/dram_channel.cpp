@@ -62,12 +62,12 @@ double DramChannel::mean_refresh_delay() const {
 
 Cycle DramChannel::read(Address address, unsigned sectors, Cycle now, Counters& counters) {
   counters[kReadBytes] += std::uint64_t{sectors} * kSectorBytes;
-  return transfer(address, std::max(sectors, burst_sectors_) * sector_ticks_, now, counters);
+  return transfer(address, most(sectors, burst_sectors_) * sector_ticks_, now, counters);
 }
 
 Cycle DramChannel::write(Address address, unsigned sectors, Cycle now, Counters& counters) {
   counters[kWriteBytes] += std::uint64_t{sectors} * kSectorBytes;
-  Ticks length = std::max(sectors, burst_sectors_) * sector_ticks_;
+  Ticks length = most(sectors, burst_sectors_) * sector_ticks_;
   buffered_sectors_ += sectors;
   if (buffered_sectors_ >= write_batch_sectors_) {
     buffered_sectors_ = 0;
@@ -84,10 +84,10 @@ Cycle DramChannel::transfer(Address address, Ticks length, Cycle now, Counters& 
   if (open.row != row || now > open.closes) {
     ++counters[kActivations];
     const Cycle bank_free = banks_[deal(row, bank_count_).bin].reserve(now, row_cycle_ticks_);
-    open = {row, std::max(bank_free, activations_.reserve(now, activate_ticks_))};
+    open = {row, most(bank_free, activations_.reserve(now, activate_ticks_))};
   }
   counters[kBusy] += length;
-  const Cycle start = std::max(open.opens, bus_.reserve(now, length));
+  const Cycle start = most(open.opens, bus_.reserve(now, length));
   open.closes = start + linger_;
   // The unloaded latency covers a small access; a longer transfer ends later.
   return start + (length - std::min(length, 2 * sector_ticks_)) / kTicksPerCycle;

@@ -1,7 +1,5 @@
 #include "models/memory/gpc_port.h"
 
-#include "models/core/arithmetic.h"
-
 namespace warpsim {
 namespace {
 
@@ -34,29 +32,31 @@ GpcPort::GpcPort(const Config& config)
 void GpcPort::pass(Request& request, Cycle slice_backlog, Counters& counters) {
   RecentRead* recent = nullptr;
   if (fan_out_ > 1 && reads_data(request.kind)) {
-    recent = &reads_[scramble(request.access.line) % reads_.size()];
+    recent = &reads_[place_of(request)];
     if (recent->line == request.access.line && request.access.sectors == recent->sectors &&
         recent->readers < fan_out_ && request.sent <= recent->leaves + merge_cycles_) {
       ++recent->readers;
       request.multicast = true;
       const Ticks in = request.flits_in() * copy_flit_ticks_;
       from_l2_.reserve(request.sent, in);
-      request.reply = std::max(request.reply, recent->leaves);
+      request.reply = most(request.reply, recent->leaves);
       counters[kInBusy] += in;
       counters[kMulticast] += request.flits_in();
       return;
     }
   }
-  if (const Ticks out = request.flits_out() * out_flit_ticks_; out != 0) {
-    request.reply = std::max(request.reply, to_l2_.reserve(request.sent, out));
+  if (carries_data(request.kind)) {
+    const Ticks out = request.flits_out() * out_flit_ticks_;
+    request.reply = most(request.reply, to_l2_.reserve(request.sent, out));
     counters[kOutBusy] += out;
   }
-  if (const Ticks in = request.flits_in() * in_flit_ticks_; in != 0) {
-    request.reply = std::max(request.reply, from_l2_.reserve(request.sent, in));
+  if (returns_data(request.kind)) {
+    const Ticks in = request.flits_in() * in_flit_ticks_;
+    request.reply = most(request.reply, from_l2_.reserve(request.sent, in));
     counters[kInBusy] += in;
   }
   if (recent == nullptr) return;
-  *recent = {request.access.line, std::max(request.reply, request.sent + slice_backlog), request.access.sectors, 1};
+  *recent = {request.access.line, most(request.reply, request.sent + slice_backlog), request.access.sectors, 1};
 }
 
 }  // namespace warpsim

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "models/core/config.h"
+#include "models/core/host_cache.h"
 #include "models/core/port.h"
 #include "models/memory/request.h"
 
@@ -16,6 +17,7 @@ class GpcPort {
   // Delays the request by its wait here. Calls must come in order of Request::sent.
   // A read can be joined while it waits at its slice, which has work queued for `slice_backlog` cycles.
   void pass(Request& request, Cycle slice_backlog, Counters& counters);
+  void prefetch_for(const Request& request) const { prefetch_soon(&reads_[place_of(request)]); }
 
  private:
   struct RecentRead {
@@ -24,6 +26,10 @@ class GpcPort {
     SectorMask sectors = 0;
     std::uint8_t readers = 0;
   };
+
+  [[nodiscard]] std::size_t place_of(const Request& request) const {
+    return scramble(request.access.line) % reads_.size();
+  }
 
   Ticks out_flit_ticks_, in_flit_ticks_, copy_flit_ticks_;
   unsigned fan_out_;

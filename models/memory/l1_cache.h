@@ -33,10 +33,16 @@ class L1Cache {
     const auto missing = static_cast<SectorMask>(access.sectors & ~(line != nullptr ? line->valid : 0U));
     if (missing == 0) return {(line->filling & access.sectors) != 0 ? Cycle{line->ready} : 0, 0};
     if (port_.room_at(RequestKind::read) > now) return {kNever, 0};
-    if (line == nullptr) line = tags_->insert(set, access.line, counters);
-    line->set_filling((line->ready > now ? line->filling : 0U) | missing);
-    line->set_valid(line->valid | missing);
-    return {kUnanswered + port_.read(access.line, missing, now, launch, counters, line), missing};
+    const Cycle ready = port_.next_reply();
+    if (line == nullptr) {
+      line = tags_->insert(set, CacheLine::of(access.line, missing, ready), counters);
+    } else {
+      line->set_filling((line->ready > now ? line->filling : 0U) | missing);
+      line->set_ready(ready);
+      line->set_valid(line->valid | missing);
+    }
+    port_.read(access.line, missing, now, launch, counters, line);
+    return {ready, missing};
   }
   // Keeps the whole sectors of a store, which the caller also sends to L2.
   void store(const LineAccess& access, bool local, Counters& counters) {
@@ -44,11 +50,11 @@ class L1Cache {
     const unsigned kept = local ? access.sectors : access.sectors & ~access.partial;
     if (kept == 0) return;
     const unsigned set = set_of(access.line);
-    CacheLine* line = tags_->find(set, access.line);
-    if (line == nullptr) line = tags_->insert(set, access.line, counters);
-    line->set_valid(line->valid | kept);
+    if (CacheLine* line = tags_->find(set, access.line)) return line->set_valid(line->valid | kept);
+    tags_->insert(set, CacheLine::of(access.line, static_cast<SectorMask>(kept)), counters);
   }
   void drop(Address line) { tags_->erase(set_of(line), line); }
+  void prefetch_line(Address line) { tags_->prefetch_line(set_of(line), line); }
   void prefetch_sets() { tags_->prefetch_sets(); }
 
   [[nodiscard]] bool prefetches() const { return prefetcher_ != nullptr; }

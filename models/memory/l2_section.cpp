@@ -74,7 +74,7 @@ Ticks l2_ticks(const Config& config, double l2_cycles) {
 void fill(CacheLine& line, unsigned sectors, Cycle now, Cycle ready) {
   line.set_filling((line.ready > now ? line.filling : 0U) | sectors);
   line.set_valid(line.valid | sectors);
-  line.set_ready(std::max<Cycle>(line.ready, ready));
+  line.set_ready(most<Cycle>(line.ready, ready));
 }
 
 Cycle arrival(const CacheLine& line, unsigned sectors) { return (line.filling & sectors) != 0 ? Cycle{line.ready} : 0; }
@@ -89,10 +89,10 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
     : map_(map),
       ideal_(config[kIdeal]),
       even_sets_(config[kEvenSets]),
+      same_lines_(config[kL1LineBytes] == config[kL2LineBytes]),
       partitions_(config[kL2Partitions]),
       line_shift_(lowest_bit(config[kL2LineBytes])),
       request_sectors_(config[kL1LineBytes] / kSectorBytes),
-      fetch_sectors_(std::min(config[kFetchBytes], config[kL2LineBytes]) / kSectorBytes),
       partial_line_limit_(config[kPartialLines]),
       hit_latency_(config[kL2Latency]),
       sector_latency_(config[kSectorCycles]),
@@ -114,6 +114,11 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
       to_cycles(static_cast<double>(config[kDramLatency] - hit_latency_) - channels_.front().mean_refresh_delay());
   link_latency_ = partitions_ > 1 ? std::min(link_latency_, beyond_l2 * partitions_ / (partitions_ - 1)) : 0;
   dram_increment_ = beyond_l2 - link_latency_ * (partitions_ - 1) / partitions_;
+  const unsigned fetch_sectors = std::min(config[kFetchBytes], config[kL2LineBytes]) / kSectorBytes;
+  for (unsigned sectors = 1; sectors < fetched_with_.size(); ++sectors) {
+    const unsigned group = ((1U << fetch_sectors) - 1) << lowest_bit(sectors) / fetch_sectors * fetch_sectors;
+    fetched_with_[sectors] = static_cast<SectorMask>(fetched_with_[sectors & (sectors - 1)] | group);
+  }
   const auto sets = static_cast<unsigned>(sets_per_slice(config));
   slices_.reserve(std::size_t{partitions_} * map.slices_per_side());
   while (slices_.size() < std::size_t{partitions_} * map.slices_per_side()) {
@@ -121,46 +126,52 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
   }
 }
 
-Cycle L2Section::serve(const Request& request, const Location& location, unsigned partition, Counters& counters) {
+Cycle L2Section::serve(const Request& request, const Target& target, Counters& counters) {
+  const LineAccess& access = request.access;
+  const Piece whole{access.line, target.location, target.set, access.sectors, request.sent, counters};
+  const Cycle start = same_lines_ ? serve_piece(request, whole, access.partial, target.partition)
+                                  : serve_in_pieces(request, whole, target.partition);
+  return most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
+}
+
+// For an L2 whose lines are longer or shorter than L1's.
+Cycle L2Section::serve_in_pieces(const Request& request, const Piece& whole, unsigned partition) {
   const unsigned line_sectors = 1U << (line_shift_ - kSectorShift);
   const unsigned line_mask = (1U << line_sectors) - 1;
-  Cycle start = request.reply;
+  Cycle start = 0;
   for (unsigned first = 0; first < request_sectors_; first += line_sectors) {
-    const unsigned sectors = request.access.sectors >> first & line_mask;
+    const unsigned sectors = whole.sectors >> first & line_mask;
     if (sectors == 0) continue;
     const Address offset = Address{first} * kSectorBytes;
-    const Address line = (request.access.line + offset) >> line_shift_ << line_shift_;
-    const auto shift = static_cast<unsigned>((request.access.line + offset - line) / kSectorBytes);
-    Piece piece{line, location, 0, sectors << shift, request.sent, counters};
-    piece.location.in_channel += offset;
-    piece.set = set_of(location.in_slice + offset);
+    const Address line = (whole.line + offset) >> line_shift_ << line_shift_;
+    const auto shift = static_cast<unsigned>((whole.line + offset - line) / kSectorBytes);
+    Location location = whole.location;
+    location.in_channel += offset;
+    const Piece piece{line, location, set_of(location.in_slice + offset), sectors << shift, whole.now, whole.counters};
     const unsigned partial = (request.access.partial >> first & line_mask) << shift;
-    start = std::max(start, serve_piece(request, piece, partial, partition));
+    start = most(start, serve_piece(request, piece, partial, partition));
   }
-  return start + hit_latency_ + (std::max(request.flits_in(), 1U) - 1) * sector_latency_;
+  return start;
 }
 
-unsigned L2Section::set_of(Address in_slice) const {
-  const TagArray& tags = slices_.front().tags;
-  const std::uint64_t number = in_slice >> line_shift_;
-  return even_sets_ ? tags.set_of(number) : static_cast<unsigned>(std::uint64_t{scramble(number)} * tags.sets() >> 32);
+void L2Section::prefetch_lines(const Target& target, const Request& request) {
+  const Address line = request.access.line >> line_shift_ << line_shift_;
+  slice_of(target.location, target.location.home).tags.prefetch_line(target.set, line);
+  if (partitions_ > 1) slice_of(target.location, target.partition).tags.prefetch_line(target.set, line);
 }
 
-void L2Section::prefetch(const Location& location, unsigned partition) {
-  const unsigned set = set_of(location.in_slice);
-  slice_of(location, partition).tags.prefetch_set(set);
-  if (partition != location.home) slice_of(location, location.home).tags.prefetch_set(set);
-}
-
-Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial, unsigned partition) {
+[[gnu::flatten]] Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial,
+                                              unsigned partition) {
   switch (request.kind) {
     case RequestKind::read:
     case RequestKind::copy:
     case RequestKind::fetch:
       return read(piece, request, partition);
     case RequestKind::write: {
-      const unsigned all_partial = std::max(count_sectors(request.access.partial), 1U);
-      const unsigned bytes = partial == 0 ? 0 : request.access.partial_bytes * count_sectors(partial) / all_partial;
+      const LineAccess& access = request.access;
+      const unsigned bytes = partial == access.partial
+                                 ? access.partial_bytes
+                                 : access.partial_bytes * count_sectors(partial) / count_sectors(access.partial);
       return write(piece, partial, bytes, partition);
     }
     default:
@@ -171,8 +182,7 @@ Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigne
 Cycle L2Section::read(const Piece& piece, const Request& request, unsigned partition) {
   Slice& near = slice_of(piece.location, partition);
   Cycle start = request.reply;
-  if (!request.multicast)
-    start = std::max(start, use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_));
+  if (!request.multicast) start = most(start, use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_));
   CacheLine* line = ideal_ ? nullptr : near.tags.find(piece.set, piece.line);
   const unsigned missing = ideal_ ? 0 : piece.sectors & ~(line != nullptr ? line->valid : 0U);
   if (reads_data(request.kind) && !request.multicast) {
@@ -180,36 +190,37 @@ Cycle L2Section::read(const Piece& piece, const Request& request, unsigned parti
     piece.counters[kReadMisses] += count_sectors(missing);
     piece.counters[kReadHits] += count_sectors(piece.sectors & ~missing);
   }
-  if (missing == 0) return ideal_ ? start : std::max(start, arrival(*line, piece.sectors));
-  if (partition == piece.location.home) return read_home(piece, piece.sectors, start);
+  if (missing == 0) return ideal_ ? start : most(start, arrival(*line, piece.sectors));
+  if (partition == piece.location.home) {
+    if (line == nullptr) line = &add_line(near, piece, start);
+    return fetch(*line, piece, piece.sectors, start);
+  }
 
   const unsigned fetched = to_fetch(missing, line != nullptr ? line->valid : 0U);
-  Cycle ready = std::max(
-      cross_link(piece, partition, fetched),
-      use_port(slice_of(piece.location, piece.location.home), piece, count_sectors(fetched) * read_sector_ticks_));
-  ready = read_home(piece, fetched, std::max(start, ready)) + link_latency_;
-  if (line == nullptr) line = &line_for(near, piece, ready);
+  Cycle ready =
+      most(cross_link(piece, partition, fetched),
+           use_port(slice_of(piece.location, piece.location.home), piece, count_sectors(fetched) * read_sector_ticks_));
+  ready = read_home(piece, fetched, most(start, ready)) + link_latency_;
+  if (line == nullptr) line = &add_line(near, piece, ready);
   fill(*line, fetched, piece.now, ready);
   return ready;
 }
 
 // A miss also brings the absent sectors beside those that it asks for.
 unsigned L2Section::to_fetch(unsigned missing, unsigned valid) const {
-  const unsigned group = (1U << fetch_sectors_) - 1;
-  for (unsigned first = 0; missing >> first != 0; first += fetch_sectors_) {
-    if ((missing >> first & group) != 0) missing |= group << first & ~valid;
-  }
-  return missing;
+  return missing | (fetched_with_[missing] & ~valid);
 }
 
 // `ready` is when the request's waits so far are over. DRAM's latency comes after the longest.
 Cycle L2Section::read_home(const Piece& piece, unsigned sectors, Cycle ready) {
   CacheLine& line = line_for(slice_of(piece.location, piece.location.home), piece, ready);
-  if ((sectors & ~line.valid) == 0) return std::max(ready, arrival(line, sectors));
+  return (sectors & ~line.valid) == 0 ? most(ready, arrival(line, sectors)) : fetch(line, piece, sectors, ready);
+}
 
+Cycle L2Section::fetch(CacheLine& line, const Piece& piece, unsigned sectors, Cycle ready) {
   const unsigned missing = to_fetch(sectors & ~line.valid, line.valid);
   DramChannel& channel = channels_[piece.location.channel];
-  ready = std::max(ready, channel.read(piece.location.in_channel, count_sectors(missing), piece.now, piece.counters));
+  ready = most(ready, channel.read(piece.location.in_channel, count_sectors(missing), piece.now, piece.counters));
   ready += dram_increment_;
   fill(line, missing, piece.now, ready);
   return ready;
@@ -219,7 +230,7 @@ Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_by
   piece.counters[kWriteSectors] += count_sectors(piece.sectors);
   Cycle done = reach_home(piece, partial, partition);
   if (ideal_) return done;
-  if (partition != piece.location.home) done = std::max(done, write_to_copy(piece, partial, partition));
+  if (partition != piece.location.home) done = most(done, write_to_copy(piece, partial, partition));
   Slice& home = slice_of(piece.location, piece.location.home);
   CacheLine& line = line_for(home, piece, done);
   const bool was_partial = (line.dirty & ~line.valid) != 0;
@@ -229,7 +240,7 @@ Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_by
     const std::uint64_t written = (was_partial ? line.written : 0U) + partial_bytes;
     line.written = written & 0xfffU;
     if (written >= count_sectors(incomplete) * kSectorBytes) line.set_valid(line.valid | incomplete);
-    if (!was_partial) done = std::max(done, note_partial(home, piece));
+    if (!was_partial) done = most(done, note_partial(home, piece));
   }
   return done + (partition != piece.location.home ? link_latency_ : 0);
 }
@@ -244,7 +255,7 @@ Cycle L2Section::write_to_copy(const Piece& piece, unsigned partial, unsigned pa
   copy->set_valid(copy->valid | whole);
   const Cycle ready = copy->ready, reached = near.port.free_at();
   if (ready <= reached) return done;
-  return std::max(done, use_port(near, piece, std::min(ready - reached, link_latency_) * kTicksPerCycle));
+  return most(done, use_port(near, piece, least(ready - reached, link_latency_) * kTicksPerCycle));
 }
 
 Cycle L2Section::update(const Piece& piece, const LineAccess& access, unsigned partition) {
@@ -257,9 +268,9 @@ Cycle L2Section::update(const Piece& piece, const LineAccess& access, unsigned p
   const Cycle start = home.atomics.reserve(piece.now, length);
   piece.counters[kAtomicWait] += start - piece.now;
   Cycle done = reach_home(piece, 0, partition);
-  if (ideal_) return std::max(done, start);
+  if (ideal_) return most(done, start);
   if (partition != piece.location.home) drop_copy(slice_of(piece.location, partition).tags, piece.set, piece.line);
-  done = std::max(start, read_home(piece, piece.sectors, done));
+  done = most(start, read_home(piece, piece.sectors, done));
   CacheLine& line = *home.tags.peek(piece.set, piece.line);
   line.set_dirty(line.dirty | piece.sectors);
   return done + (partition != piece.location.home ? link_latency_ : 0);
@@ -272,8 +283,8 @@ Cycle L2Section::reach_home(const Piece& piece, unsigned partial, unsigned parti
       write_ticks_ + count_sectors(piece.sectors) * write_sector_ticks_ + count_sectors(partial) * partial_ticks_;
   Cycle start = use_port(slice_of(piece.location, partition), piece, length);
   if (partition != home) {
-    start = std::max(
-        {start, cross_link(piece, partition, piece.sectors), use_port(slice_of(piece.location, home), piece, length)});
+    start = most(most(start, cross_link(piece, partition, piece.sectors)),
+                 use_port(slice_of(piece.location, home), piece, length));
   }
   for (unsigned other = 0; other < partitions_; ++other) {
     if (other != home && other != partition) drop_copy(slice_of(piece.location, other).tags, piece.set, piece.line);
@@ -282,7 +293,7 @@ Cycle L2Section::reach_home(const Piece& piece, unsigned partial, unsigned parti
 }
 
 Cycle L2Section::use_port(Slice& slice, const Piece& piece, Ticks length) const {
-  length = std::max(request_ticks_, length);
+  length = most(request_ticks_, length);
   piece.counters[kBusy] += length;
   return slice.port.reserve(piece.now, length);
 }
@@ -294,15 +305,19 @@ Cycle L2Section::cross_link(const Piece& piece, unsigned partition, unsigned sec
 
 // Finds or adds the piece's line. `room` is raised to when a dirty victim has left.
 CacheLine& L2Section::line_for(Slice& slice, const Piece& piece, Cycle& room) {
-  if (CacheLine* found = slice.tags.find(piece.set, piece.line)) return *found;
+  CacheLine* const found = slice.tags.find(piece.set, piece.line);
+  return found != nullptr ? *found : add_line(slice, piece, room);
+}
+
+[[gnu::noinline]] CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
   CacheLine evicted{};
-  CacheLine& line = *slice.tags.insert(piece.set, piece.line, piece.counters, &evicted);
-  if (evicted.dirty != 0) room = std::max(room, write_back(evicted, piece.now, piece.counters));
+  CacheLine& line = *slice.tags.insert(piece.set, CacheLine::of(piece.line), piece.counters, &evicted);
+  if (evicted.dirty != 0) room = most(room, write_back(evicted, piece.now, piece.counters));
   return line;
 }
 
 // Returns when DRAM's write buffer has taken the line.
-Cycle L2Section::write_back(CacheLine& line, Cycle now, Counters& counters) {
+[[gnu::noinline]] Cycle L2Section::write_back(CacheLine& line, Cycle now, Counters& counters) {
   const Location location = map_.locate(line.address());
   DramChannel& channel = channels_[location.channel];
   // Error correction covers whole sectors, so a partly written one is read first.
@@ -312,10 +327,10 @@ Cycle L2Section::write_back(CacheLine& line, Cycle now, Counters& counters) {
   const Cycle start = channel.write(location.in_channel, count_sectors(line.dirty), now, counters);
   line.set_valid(line.valid | line.dirty);
   line.dirty = 0;
-  return std::max(start, now + write_buffer_) - write_buffer_;
+  return most(start, now + write_buffer_) - write_buffer_;
 }
 
-Cycle L2Section::note_partial(Slice& slice, const Piece& piece) {
+[[gnu::noinline]] Cycle L2Section::note_partial(Slice& slice, const Piece& piece) {
   slice.partial_lines.push_back(piece.line);
   if (slice.partial_lines.size() <= partial_line_limit_) return 0;
   const Address oldest = slice.partial_lines.front();
@@ -331,7 +346,7 @@ void L2Section::preload(Address line, const Location& location, Counters& counte
     slice_of(location, partition).tags.erase(set, line);
   }
   slice_of(location, location.home)
-      .tags.insert(set, line, counters)
+      .tags.insert(set, CacheLine::of(line), counters)
       ->set_valid((1U << (1U << (line_shift_ - kSectorShift))) - 1);
 }
 

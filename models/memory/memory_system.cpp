@@ -6,11 +6,12 @@
 namespace warpsim {
 
 MemorySystem::MemorySystem(const Config& config)
-    : map_(config), tlb_(config), least_latency_(config[kL2Latency]), line_bytes_(config[kL2LineBytes]) {
-  for (unsigned sm = 0; sm < config[kSmCount]; ++sm) {
-    gpc_of_sm_.push_back(gpc_of_sm(config, sm));
-    partition_of_sm_.push_back(gpc_of_sm_.back() % config[kL2Partitions]);
-  }
+    : map_(config),
+      tlb_(config),
+      partitions_(config[kL2Partitions]),
+      least_latency_(config[kL2Latency]),
+      line_bytes_(config[kL2LineBytes]) {
+  for (unsigned sm = 0; sm < config[kSmCount]; ++sm) gpc_of_sm_.push_back(gpc_of_sm(config, sm));
   gpcs_.assign(gpc_of_sm_.back() + 1,
                Gpc{.port = GpcPort(config), .by_section = std::vector<std::vector<Routed>>(map_.sections())});
   sections_.reserve(map_.sections());
@@ -41,12 +42,18 @@ void MemorySystem::route(unsigned gpc_number, Cycle window_start, unsigned threa
     }
   };
   sort_by_time(window_start, each_request, gpc.sorted);
-  for (Request* request : gpc.sorted) {
+  const unsigned partition = gpc_number % partitions_;
+  const auto prefetch_request = [](const Request* request) { prefetch_soon(request); };
+  const auto prefetch_merge = [&](const Request* request) { gpc.port.prefetch_for(*request); };
+  in_pipeline(gpc.sorted, prefetch_request, prefetch_merge, [&](Request* request) {
     const Location location = map_.locate(request->access.line);
-    const Cycle slice_free = sections_[location.section].l2.free_at(location, partition_of_sm_[request->sm]);
-    gpc.port.pass(*request, std::max(slice_free, window_start) - window_start, request->launch->stats[thread].counters);
-    gpc.by_section[location.section].push_back({request, location, request->sent});
-  }
+    L2Section& l2 = sections_[location.section].l2;
+    const Cycle backlog = most(l2.free_at(location, partition), window_start) - window_start;
+    gpc.port.pass(*request, backlog, request->launch->stats[thread].counters);
+    Routed& routed = gpc.by_section[location.section].emplace_back();
+    prefetch_soon(&routed + 2);
+    routed = {request, {location, l2.set_of(location.in_slice), partition}, request->sent};
+  });
   gpc.accepted.clear();
 }
 
@@ -56,29 +63,29 @@ void MemorySystem::serve(unsigned section_number, Cycle window_start, unsigned t
   Section& section = sections_[section_number];
   const auto each_request = [&](const auto& visit) {
     for (const Gpc& gpc : gpcs_) {
-      for (const Routed& routed : gpc.by_section[section_number]) {
-        __builtin_prefetch(routed.request, 1);
-        visit(&routed, routed.sent);
-      }
+      for (const Routed& routed : gpc.by_section[section_number]) visit(&routed, routed.sent);
     }
   };
+  for (const Gpc& gpc : gpcs_)
+    prefetch(gpc.by_section[section_number].data(), gpc.by_section[section_number].size() * sizeof(Routed));
   sort_by_time(window_start, each_request, section.sorted);
-  for (std::size_t index = 0; index < section.sorted.size(); ++index) {
-    constexpr std::size_t kLookahead = 4;
-    if (index + kLookahead < section.sorted.size()) {
-      const Routed& later = *section.sorted[index + kLookahead];
-      section.l2.prefetch(later.location, partition_of_sm_[later.request->sm]);
-    }
-    const Routed* routed = section.sorted[index];
+  const auto prefetch_sets = [&](const Routed* routed) {
+    prefetch_soon(routed->request);
+    section.l2.prefetch_sets(routed->target);
+  };
+  const auto prefetch_lines = [&](const Routed* routed) {
+    section.l2.prefetch_lines(routed->target, *routed->request);
+  };
+  in_pipeline(section.sorted, prefetch_sets, prefetch_lines, [&](const Routed* routed) {
     Request& request = *routed->request;
     LaunchStats& stats = request.launch->stats[thread];
-    const Cycle reply = section.l2.serve(request, routed->location, partition_of_sm_[request.sm], stats.counters);
+    const Cycle reply = section.l2.serve(request, routed->target, stats.counters);
     request.reply = reply + request.walk;
     // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
     if (!returns_data(request.kind)) {
       stats.last_activity = std::max(stats.last_activity, reply - std::min(reply, least_latency_));
     }
-  }
+  });
 }
 
 void MemorySystem::preload(Address first, std::uint64_t bytes) {

@@ -33,7 +33,7 @@ class MemorySystem {
  private:
   struct Routed {
     Request* request;
-    Location location;
+    L2Section::Target target;
     Cycle sent;
   };
   struct alignas(64) Gpc {
@@ -50,7 +50,8 @@ class MemorySystem {
 
   AddressMap map_;
   SharedTlb tlb_;
-  std::vector<unsigned> gpc_of_sm_, partition_of_sm_;
+  std::vector<unsigned> gpc_of_sm_;
+  unsigned partitions_;
   Cycle least_latency_;
   Address line_bytes_;
   std::vector<Gpc> gpcs_;

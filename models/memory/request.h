@@ -47,7 +47,7 @@ enum class Translation : std::uint8_t {
 
 struct CacheLine;
 
-struct Request {
+struct alignas(64) Request {
   LineAccess access;
   Launch* launch = nullptr;
   CacheLine* fills = nullptr;  // in the SM

@@ -24,9 +24,16 @@ struct CacheLine {
   std::uint64_t valid : 8;
   std::uint64_t dirty : 8;
   std::uint64_t ready : 44;    // when the sectors in `filling` arrive
-  std::uint64_t filling : 8;   // valid sectors that may still be on their way
   std::uint64_t written : 12;  // bytes written into dirty sectors that are not yet valid
+  std::uint64_t filling : 8;   // valid sectors that may still be on their way
 
+  // A line whose `sectors` arrive at `ready`.
+  static CacheLine of(Address line, SectorMask sectors = 0, Cycle ready = 0) {
+    return {.tag = line >> kSectorShift & kTagMask,
+            .valid = sectors,
+            .ready = ready & kTimeMask,
+            .filling = ready != 0 ? sectors : SectorMask{0}};
+  }
   [[nodiscard]] Address address() const { return Address{tag} << kSectorShift; }
   void set_ready(Cycle cycle) { ready = cycle & kTimeMask; }
   void set_valid(unsigned sectors) { valid = sectors & 0xffU; }
@@ -52,10 +59,11 @@ class TagArray {
     policy_ != nullptr ? policy_->on_hit(set, way) : make_newest(ranks_of(set), stride_, way);
     return found;
   }
-  // Adds an absent line with no valid sector. `evicted` gets the line that it replaces, if there is one.
-  [[gnu::always_inline]] CacheLine* insert(unsigned set, Address line, Counters& counters,
+  // Adds an absent line. `evicted` gets the line that it replaces, if there is one.
+  [[gnu::always_inline]] CacheLine* insert(unsigned set, CacheLine added, Counters& counters,
                                            CacheLine* evicted = nullptr) {
     std::uint8_t* const marks = marks_of(set);
+    const Address line = added.address();
     const unsigned stride = stride_;
     const std::uint64_t empty = find_bytes(marks, stride, kEmpty) & all_ways_;
     unsigned way = lowest_bit(empty | std::uint64_t{1} << 63);
@@ -67,7 +75,7 @@ class TagArray {
     used_ = true;
     policy_ != nullptr ? policy_->on_fill(set, way, line) : make_newest(marks + stride, stride, way);
     marks[way] = mark_of(line);
-    place = CacheLine{.tag = line >> kSectorShift & CacheLine::kTagMask};
+    place = added;
     return &place;
   }
   void erase(unsigned set, Address line) {
@@ -76,12 +84,14 @@ class TagArray {
   void clear();
 
   // Into the host's cache: what any look-up reads, and once that is there, what one for this line reads next.
-  void prefetch_set(unsigned set) { __builtin_prefetch(marks_of(set)); }
+  void prefetch_set(unsigned set) { prefetch_soon(marks_of(set)); }
   void prefetch_sets() { prefetch(directory_.data(), directory_.size() * kHostLineBytes); }
   void prefetch_line(unsigned set, Address line) {
     std::uint64_t ways = find_bytes(marks_of(set), stride_, mark_of(line));
-    if (ways == 0) ways = find_bytes(marks_of(set), stride_, kEmpty) & all_ways_;
-    __builtin_prefetch(&line_at(set, ways != 0 ? lowest_bit(ways) : oldest(set)));
+    const std::uint64_t empty = find_bytes(marks_of(set), stride_, kEmpty) & all_ways_;
+    const std::uint64_t victim = find_bytes(ranks_of(set), stride_, ways_ - 1);
+    ways |= (empty | (victim & all_if(empty == 0))) & all_if(ways == 0);
+    prefetch_soon(&line_at(set, lowest_bit(ways | std::uint64_t{1} << (ways_ - 1))));
   }
 
  private:
@@ -94,6 +104,7 @@ class TagArray {
     std::array<std::uint8_t, kHostLineBytes> bytes;
   };
 
+  static std::uint64_t all_if(bool condition) { return 0 - static_cast<std::uint64_t>(condition); }
   static std::uint8_t mark_of(Address line) {
     return std::max<std::uint8_t>(static_cast<std::uint8_t>(line * 0x9e3779b97f4a7c15 >> 56), kEmpty + 1);
   }

@@ -21,6 +21,8 @@ const Counter kLocalMisses{{"l1.local_load_misses", "sectors", "Sectors of local
 const Counter kWavefronts{{"l1.wavefronts", "wavefronts", "Cycles of the L1 data banks spent on other than shared memory."}};
 // clang-format on
 
+constexpr unsigned kLinesWorthPrefetching = 6;  // in the host's cache
+
 // Data that has arrived still passes through the banks. A bulk copy's does so as it comes.
 std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
   return entry.work.counted ? kCyclesPerWavefront * (most(entry.work.wavefronts, 1U) - 1) : 0;
@@ -61,6 +63,10 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
     const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
     entry.done = most(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
     lookups_ += entry.work.lines;
+    if (entry.work.lines >= kLinesWorthPrefetching && entry.work.action == Action::load) {
+      for (const LineAccess& access : std::span(lines_).subspan(head_line_, entry.work.lines))
+        cache_.prefetch_line(access.line);
+    }
   }
   head_started_ =
       !(entry.work.action == Action::load ? load_lines(entry, now, counters) : send_lines(entry, now, counters));
@@ -150,8 +156,9 @@ void GlobalPath::prefetch_state() {
   port_.prefetch_state();
   prefetch(waiters_.data(), waiters_.size() * sizeof(Waiter));
   prefetch(needs_.data(), needs_.size() * sizeof(std::uint32_t));
-  prefetch(entries_.data(), (entries_.size() - head_ + 2) * sizeof(Entry));
-  prefetch(lines_.data(), (lines_.size() - head_line_ + 4) * sizeof(LineAccess));
+  constexpr std::size_t kMostBytes = 16 * kHostLineBytes;
+  prefetch(entries_.data() + head_, least((entries_.size() - head_ + 2) * sizeof(Entry), kMostBytes));
+  prefetch(lines_.data() + head_line_, least((lines_.size() - head_line_ + 4) * sizeof(LineAccess), kMostBytes));
   if (std::exchange(lookups_, 0) >= kLookupsWorthAllSets) cache_.prefetch_sets();
 }
 
@@ -175,7 +182,7 @@ std::span<const Waiter> GlobalPath::take_replies(Cycle now) {
 }
 
 void GlobalPath::compact() {
-  if (head_ == entries_.size()) return;
+  if (2 * head_ < entries_.size()) return;
   entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(head_));
   lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(head_line_));
   head_ = head_line_ = 0;

@@ -72,7 +72,7 @@ Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, 
   const Cycle arrives = parameter ? 0 : second_level(launch, address, now, counters);
   if (arrives >= kUnanswered) return arrives;
   const Cycle ready = std::max(arrives, now + constant_latency_);
-  constants_.insert(set, line, counters)->set_ready(ready);
+  constants_.insert(set, CacheLine::of(line, 0, ready), counters);
   return ready;
 }
 
@@ -81,9 +81,10 @@ Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, C
   const unsigned set = second_.set_of(line / kSecondLineBytes);
   if (const CacheLine* found = second_.find(set, line)) return found->ready;
   ++counters[kSecondMisses];
-  CacheLine* const filled = second_.insert(set, line, counters);
+  CacheLine* const filled = second_.insert(set, CacheLine::of(line), counters);
   const auto sectors = static_cast<SectorMask>((1U << request_bytes_ / kSectorBytes) - 1);
   for (Address part = line; part < line + kSecondLineBytes; part += request_bytes_) {
+    filled->set_ready(port_.next_reply());
     port_.send(RequestKind::fetch, {part, sectors}, now, launch, counters, filled);
   }
   return filled->ready;

@@ -40,8 +40,8 @@ void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
   const GlobalPath& path = lsu_.path();
   const std::span sub_cores(sub_cores_);
   for (progressed_ = !finished_.empty();; progressed_ = true) {
-    unsigned turn = least(least(sub_cores[0].turn(), sub_cores[1].turn()),
-                             least(sub_cores[2].turn(), sub_cores[3].turn()));
+    unsigned turn =
+        least(least(sub_cores[0].turn(), sub_cores[1].turn()), least(sub_cores[2].turn(), sub_cores[3].turn()));
     for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = least(turn, sub_core.turn());
     const Cycle cycle = start + turn / kMaxSubCores;
     now_ = least(cycle, path.next_cycle());
@@ -133,7 +133,7 @@ void Sm::end_window(Cycle end) {
     warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
     warp.drained = most(warp.drained, done);
     sub_core.issue(warp.slot, op.pipe, now, most(now + op.interval, lsu_.shared_room_at(warp.sub_core)));
-    __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+    prefetch_soon(warp.tape.position() + kHostLineBytes);
   } else if (op.transfers && warp.tape.peek<Route>() == Route::path) {
     issue_global(warp, op, sub_core);
   } else {

@@ -42,7 +42,7 @@ void Sm::issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result,
                       static_cast<std::uint16_t>(number_of(warp))};
   lsu_.enqueue({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape, 0);
-  __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+  prefetch_soon(warp.tape.position() + kHostLineBytes);
   sub_core.issue(warp.slot, op.pipe, now_, lsu_.global_queue_full(warp.sub_core) ? kNever : now_ + op.interval);
   warp.results[op.result] = stamp(op.result != 0 ? kNever : 0, Stall::long_scoreboard);
   ++warp.in_flight;
@@ -53,7 +53,7 @@ void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   const Ticket ticket = ticket_for(warp, number_of(warp), op);
   if (op.kind == OpClass::fence) hold(warp, Hold::time, Stall::fence);
   const Cycle done = lsu_.issue({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape);
-  __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+  prefetch_soon(warp.tape.position() + kHostLineBytes);
 
   Cycle free_at = now_ + op.interval;
   if (done != kNever && op.pipe == Pipe::shared) free_at = most(free_at, lsu_.shared_room_at(warp.sub_core));

@@ -64,7 +64,7 @@ bool Sm::enter_step(Warp& warp) {
   warp.op = step.ops;
   warp.heeded = step.heeded;
   warp.visits = warp.tape.read_all<VisitEntry>(step.visits).data();
-  __builtin_prefetch(warp.tape.position() + kHostLineBytes);
+  prefetch_soon(warp.tape.position() + kHostLineBytes);
   return true;
 }
 

@@ -43,7 +43,7 @@ WarpSet SubCore::begin_window(Cycle start, Cycle end) {
   length_ = end - start;
   earliest_ = 0;
   turn_ = turn_at(kAbsent);
-  __builtin_prefetch(scheduler_.get());
+  prefetch_soon(scheduler_.get());
   for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
     free_[pipe] = static_cast<std::uint8_t>(in_window(std::max(free_at_[pipe], start)));
   }
