@@ -77,6 +77,9 @@ void add_timing(Statement& row, const LaunchResult* result, std::span<const Metr
   add_if_timed(bottleneck.sentence);
 }
 
+// 0 for a GPU's default stream; the others count from 1, as they were made.
+unsigned stream_number(const Placement& place) { return place.stream < kMaxGpus ? 0 : place.stream - kMaxGpus + 1; }
+
 // Those from `symbol` to `estimated`.
 void add_shape_and_place(Statement& row, const LaunchReport& report) {
   const LaunchShape& shape = report.result ? report.result->shape : report.shape;
@@ -88,7 +91,7 @@ void add_shape_and_place(Statement& row, const LaunchReport& report) {
   row.add(unless_empty(shape.registers));
   row.add(shape.shared_bytes());
   row.add(report.result ? std::optional(report.result->occupancy.blocks_per_sm) : std::nullopt);
-  for (const unsigned number : {report.place.client, report.place.gpu, report.place.stream}) row.add(number);
+  for (const unsigned number : {report.place.client, report.place.gpu, stream_number(report.place)}) row.add(number);
   for (const double time : {report.place.start_ns, report.place.end_ns}) {
     row.add(report.result ? std::optional(time) : std::nullopt);
   }
@@ -203,7 +206,7 @@ void RunWriter::on_warning(std::string_view message) {
 void RunWriter::write_pending() {
   for (const CopyReport& copy : std::exchange(copies_, {})) {
     add_copy_.run(id_, copies_written_++, name_of(copy.kind), copy.bytes, copy.pinned, copy.place.client,
-                  copy.place.gpu, copy.place.stream, copy.place.start_ns, copy.place.end_ns);
+                  copy.place.gpu, stream_number(copy.place), copy.place.start_ns, copy.place.end_ns);
   }
   for (const auto& [message, count] : std::exchange(warnings_, {})) {
     database_.prepare("INSERT INTO warnings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count")

@@ -39,12 +39,18 @@ void write_samples(Statement& insert, RunId run, const LaunchReport& report, con
     std::vector<double> after = busy_cycles(counters, config);
     insert.with(run, report.launch, ns_at(from), ns_at(until));
     for (std::size_t column = 0; column < after.size(); ++column) {
-      insert.add((after[column] - before[column]) / static_cast<double>(until - from));
+      // Work is counted when it is booked, so what does not fit this interval is done in the next.
+      const auto length = static_cast<double>(until - from);
+      if (until < result.cycles) after[column] = std::min(after[column], before[column] + length);
+      insert.add((after[column] - before[column]) / length);
     }
     insert.finish();
     before = std::move(after);
     from = until;
   };
+  // Nothing runs during the fixed start. A launch too short to have a curve is left as one interval.
+  const auto start = static_cast<Cycle>(std::get<std::int64_t>(config.get("launch.start_cycles")));
+  if (result.samples.size() > 1 && start < result.samples.front().cycle) write_until(start, Counters());
   for (const CounterSample& sample : result.samples) {
     // An estimate's samples cover only the part that was simulated.
     if (!report.estimated && sample.cycle < result.cycles) write_until(sample.cycle, sample.counters);

@@ -73,7 +73,7 @@ CREATE TABLE counters (
   PRIMARY KEY (run_id, launch, name)
 ) WITHOUT ROWID;
 
--- A launch cut into at most 64 intervals. Each figure is the share of the whole GPU's capacity that it used in one.
+-- A launch cut into at most 65 intervals. Each figure is the share of the whole GPU's capacity that it used in one.
 CREATE TABLE samples (
   run_id INTEGER NOT NULL,
   launch INTEGER NOT NULL,

@@ -10,6 +10,7 @@ const percent = orBlank(d3.format('.0%'));
 const finePercent = orBlank(d3.format('.1%'));
 const signedPercent = orBlank(d3.format('+.1%'));
 const decimal = orBlank(d3.format(',.1f'));
+const twoPlaces = orBlank(d3.format(',.2f'));
 const figure = orBlank(d3.format(',.3~r'));
 const compact = orBlank(value => (Math.abs(value) < 1000 ? figure(value) : d3.format('.3~s')(value)));
 const withUnit = unit => orBlank(value => d3.format('.3~s')(value).replace(/[^\d.]?$/, prefix => ` ${prefix}${unit}`));

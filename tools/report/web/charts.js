@@ -40,11 +40,11 @@ function stroke(parent, points, colour, width = 1.5, curve = d3.curveLinear) {
 function legend(svg, items) {
   let x = 0, y = Number(svg.attr('height')) + 10;
   for (const {name, colour} of items) {
-    const text = shorten(name, 36), width = 28 + LETTER_WIDTH * text.length;
+    const text = label(svg, 0, 0, shorten(name, 36)), width = 15 + text.node().getComputedTextLength();
     if (x > 0 && x + width > Number(svg.attr('width'))) [x, y] = [0, y + 18];
     box(svg, x, y - 5, 10, 10, colour);
-    label(svg, x + 15, y, text);
-    x += width;
+    text.attr('x', x + 15).attr('y', y);
+    x += width + 16;
   }
   svg.attr('height', y + 10);
 }
@@ -103,7 +103,7 @@ function dot(svg, [x, y], colour, name, value, tip) {
 function timeChart(section, intervals, series, title) {
   const end = intervals[intervals.length - 1];
   const peak = Math.min(1, d3.max(series, ({value}) => d3.max(intervals, value)) || 1);
-  const shares = d3.scaleLinear().domain([0, peak < 0.2 ? peak : 1]).nice().clamp(true);
+  const shares = d3.scaleLinear().domain([0, peak < 0.2 ? Math.max(peak, 0.01) : 1]).nice().clamp(true);
   const {svg, at} = plot(section, {scale: d3.scaleLinear().domain([0, end.until]), title, format: duration},
                          {scale: shares, title: 'Share of capacity', format: d3.format('.2~p')}, 240);
   const used = series.map((one, i) => ({...one, colour: PALETTE[i]}))

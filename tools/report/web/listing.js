@@ -31,7 +31,7 @@ function listingTable(section, rows) {
     {title: 'Mostly', text: row => words(row.reason)},
     numberColumn('Issued', 'issued'),
     {...numberColumn('Active lanes', 'lanes', decimal), bad: row => row.lanes < 24},
-    {...numberColumn('Sectors per request', 'sectors', decimal), bad: row => row.waste >= 2},
+    {...numberColumn('Sectors per\u00a0request', 'sectors', decimal), bad: row => row.waste >= 2},
     {...numberColumn('Bank conflicts', 'conflicts'), bad: row => row.conflicts > 0},
   ], rows);
 }

@@ -45,16 +45,18 @@ function pipelineCard(cards) {
 // The steps of `warpsim follow`: a row for each register, and a column for each lane.
 function followCard(cards) {
   const [{launch, block, warp}] = DATA.steps;
+  const brief = (value = '') => value.replace(/^0x[0-9a-f]+(?=[0-9a-f]{4}$)/, '…');
   const rows = DATA.steps.flatMap(step => {
     const registers = JSON.parse(step.registers).map(([register, lanes]) => ({register, lanes}));
     return [{...step, lanes: {}, ...registers[0]}, ...registers.slice(1)];
   });
   table(card(cards, 'follow', `Warp ${block}.${warp}, instruction by instruction`,
-             `Launch ${launch}. Each shows the registers that it wrote or, if it wrote none, those that it read.`, true), [
+             `Launch ${launch}. Each shows the registers that it wrote or, if it wrote none, those that it read. ` +
+             'Point at a row for whole addresses.', true), [
     numberColumn('Step', 'step'),
     {title: 'Active mask', kind: 'mask', text: row => row.text && maskText(row), bad: row => row.mask < ALL_LANES},
     {title: 'Instruction', kind: 'mask', text: row => row.text},
     {title: 'Register', kind: 'mask', text: row => row.register},
-    ...d3.range(32).map(lane => ({title: lane ? lane : 'Lane 0', kind: 'number', text: row => row.lanes[lane]})),
-  ], rows);
+    ...d3.range(32).map(lane => ({title: lane ? lane : 'Lane 0', kind: 'number', text: row => brief(row.lanes[lane])})),
+  ], rows).attr('title', row => Object.values(row.lanes).join(' '));
 }

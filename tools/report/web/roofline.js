@@ -51,10 +51,11 @@ function rooflineWork() {
 
 function rooflineCard(cards, chosen) {
   const {unit, workOf, roofsOf, about} = rooflineWork(), perSecond = withUnit(`${unit}/s`);
-  const points = DATA.kernels.map(kernel => rooflinePoint(kernel, workOf(kernel))).filter(point => point.rate > 0);
+  const points = DATA.kernels.map(kernel => rooflinePoint(kernel, workOf(kernel)))
+                     .filter(point => point.rate > 0 && Number.isFinite(point.L2));
   const idle = DATA.kernels.length - points.length;
   const section = card(cards, 'roofline', 'Roofline', 'A dot for each level of memory; other kernels are hollow. ' +
-                       (idle ? `Not shown: ${counted(idle, 'kernel')} with no floating-point work.` : about));
+                       (idle ? `Not shown: ${counted(idle, 'kernel')} with no ${about ? '' : 'floating-point work or no '}traffic. ` : '') + about);
   const roofs = roofsOf(points), peak = d3.max(roofs, roof => roof.rate);
   const levels = [
     {name: 'DRAM', colour: BLUE, rate: configValue('dram.bandwidth_gbs') * 1e9},
@@ -82,7 +83,7 @@ function rooflineCard(cards, chosen) {
           .attr('fill-opacity', point.kernel === chosen ? 1 : 0.1);
     }
   }
-  const own = points.find(point => point.kernel === chosen && Number.isFinite(point.L2));
+  const own = points.find(point => point.kernel === chosen);
   if (own) label(svg, x(own.L2) + 2, y(own.rate) + 15, shorten(chosen.kernel, 24));
   legend(svg, levels.map(({name, rate, colour}) => ({name: `${name} ${withUnit('B/s')(rate)}`, colour})));
 }

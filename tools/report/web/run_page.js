@@ -11,19 +11,21 @@ const countersOf = kernel => JSON.parse(rowsOf(DATA.counters, kernel)[0].counter
 
 function runPage(page, redraw) {
   const [run] = DATA.about;
-  heading(page, `${baseName(run.workload)} on ${baseName(run.gpu)}`,
+  heading(page, `${run.workload.split(' + ').map(baseName).join(' + ')} on ${baseName(run.gpu)}`,
           [`Run ${run.run_id}`, configValue('gpu.name'), counted(DATA.launches.length, 'launch', 'launches'),
            run.kernel_ns && `${duration(run.kernel_ns)} in kernels`, run.copy_ns && `${duration(run.copy_ns)} in copies`,
            run.options].filter(Boolean).join(' · '));
   if (run.status !== 'ok') finding(page, `Status: ${run.status}. ${run.message || ''}`);
   for (const {message} of DATA.warnings) finding(page, message);
   if (!DATA.kernels.length) {
-    finding(page, 'No launch of this run was timed, so there is nothing to draw.');
+    finding(page, 'No launch of this run was timed.');
+    timelineCard(cardGrid(page), run);
     return;
   }
   const kernel = DATA.kernels.find(({symbol}) => symbol === runChoice.symbol) || DATA.kernels[0];
   const counters = countersOf(kernel);
   const cards = cardGrid(page);
+  if (DATA.clients.length) clientsCard(cards);
   if (DATA.kernels.length > 1) kernelsCard(cards, kernel, redraw);
   verdictCard(cards, kernel, counters);
   stallsCard(cards, counters);
@@ -35,7 +37,6 @@ function runPage(page, redraw) {
   listingCards(cards, kernel);
   if (DATA.events && DATA.events.length) pipelineCard(cards);
   if (DATA.steps && DATA.steps.length) followCard(cards);
-  if (DATA.clients.length) clientsCard(cards);
   timelineCard(cards, run);
   for (const [device, samples] of groupBy(DATA.dcgm, row => row.device)) dcgmCard(cards, device, samples);
   if (DATA.launches.length > 1) launchesCard(cards);
@@ -71,7 +72,7 @@ function verdictCard(cards, kernel, counters) {
   }
   facts(section, [
     ['Time', duration(kernel.time_ns)], ['Cycles', whole(kernel.cycles)],
-    ['Warp instructions', whole(counters.warp_instructions)], ['IPC', figure(counters.ipc)],
+    ['Warp instructions', whole(counters.warp_instructions)], ['IPC', twoPlaces(counters.ipc)],
     ['Active lanes', decimal(counters.active_lanes)], ['DRAM', withUnit('B/s')(counters['dram.bandwidth_gbs'] * 1e9)],
     ['Energy', withUnit('J')(counters['energy.joules'])], ['Power', withUnit('W')(counters['power.watts'])],
   ]);
@@ -112,7 +113,7 @@ function occupancyCard(cards, kernel, counters) {
   facts(section, [
     ['Blocks', whole(kernel.blocks)], ['Threads per block', whole(kernel.threads)],
     ['Registers per thread', whole(kernel.registers)], ['Shared per block', `${whole(kernel.shared_bytes)} B`],
-    ['Waves of blocks', figure(kernel.blocks / kernel.blocks_per_sm / configValue('sm.count'))],
+    ['Waves of blocks', twoPlaces(kernel.blocks / kernel.blocks_per_sm / configValue('sm.count'))],
   ]);
 }
 
@@ -144,7 +145,7 @@ function launchesCard(cards) {
   table(card(cards, 'launches', 'Launches', cut, true), [
     numberColumn('Launch', 'launch'), {title: 'Kernel', text: row => shorten(row.kernel, 60)},
     numberColumn('Stream', 'stream'), numberColumn('Start', 'start_ns', duration),
-    numberColumn('Time', 'time_ns', duration), numberColumn('Cycles', 'cycles'), numberColumn('IPC', 'ipc', figure),
+    numberColumn('Time', 'time_ns', duration), numberColumn('Cycles', 'cycles'), numberColumn('IPC', 'ipc', twoPlaces),
     numberColumn('Occupancy', 'occupancy', percent), {title: 'Limited by', text: row => words(row.bottleneck)},
   ], DATA.launches.slice(0, MOST_LAUNCH_ROWS));
 }

@@ -44,9 +44,9 @@ function clientsCard(cards) {
   const section = card(cards, 'clients', sharing === 'mps' ? 'Sharing under MPS' : 'Sharing by time slices', '', true);
   table(section, [
     numberColumn('Client', 'client'), {title: 'Workload', text: row => baseName(row.workload)},
-    numberColumn('Share of SMs', 'sm_percent', orBlank(value => `${figure(value)}%`)),
+    numberColumn('Share of SMs', 'sm_percent', value => `${figure(value || 100)}%`),
     numberColumn('Alone', 'alone_ns', duration), numberColumn('Shared', 'time_ns', duration),
-    numberColumn('Slowdown', 'slowdown', figure),
+    numberColumn('Slowdown', 'slowdown', twoPlaces),
   ], DATA.clients);
-  facts(section, [['Throughput', figure(throughput)], ['Fairness', figure(fairness)]]);
+  facts(section, [['Throughput', twoPlaces(throughput)], ['Fairness', twoPlaces(fairness)]]);
 }
