@@ -93,7 +93,6 @@ class Engine::Impl {
 
   [[nodiscard]] bool busy() const { return !running_.empty() || !queued_.empty(); }
   [[nodiscard]] double now_ns() const { return now_ns_; }
-  [[nodiscard]] double shared_seconds() const { return gpu_->workers().shared_seconds(); }
 
  private:
   static constexpr std::size_t kMostHostWrites = 1 << 16;
@@ -164,6 +163,7 @@ class Engine::Impl {
     hand_to_dispatcher();
     if (!launches_.empty()) {
       for (const BlockEnd& end : gpu_->run_window(now_, launches_)) finish_block(end);
+      if (options_.parallel_seconds != nullptr) *options_.parallel_seconds += gpu_->workers().take_shared_seconds();
       now_ += gpu_->window();
       for (const auto& launch : running_) launch->sample_if_due(now_, gpu_->timings());
       watch();
@@ -288,7 +288,6 @@ LaunchId Engine::submit(std::shared_ptr<KernelSource> source, const Submission& 
 std::vector<LaunchResult> Engine::advance(double until_ns) { return impl_->advance(until_ns); }
 bool Engine::busy() const { return impl_->busy(); }
 double Engine::now_ns() const { return impl_->now_ns(); }
-double Engine::shared_seconds() const { return impl_->shared_seconds(); }
 
 void Engine::host_write(std::uint32_t address_space, Address address, std::uint64_t bytes, WriteOrigin origin) {
   const Address space = Address{address_space % kAddressSpaces} << kAddressSpaceShift;

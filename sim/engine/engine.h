@@ -25,6 +25,7 @@ struct EngineOptions {
   // Called between windows, some tens of times a second. What it throws leaves `advance`.
   std::function<void(const EngineProgress&)> on_progress{};
   std::map<unsigned, SmObserver*> observers{};  // by SM; they must outlive the engine
+  double* parallel_seconds = nullptr;           // gains the wall time of the work that threads can share
 };
 
 enum class WriteOrigin : std::uint8_t { host, device };
@@ -55,9 +56,6 @@ class Engine {
 
   [[nodiscard]] bool busy() const;
   [[nodiscard]] double now_ns() const;
-
-  // Host time spent so far in work that threads can share, for measuring the serial share.
-  [[nodiscard]] double shared_seconds() const;
 
   // A copy from the host, or a memset or copy on the device. It leaves data in L2 and fills no TLB.
   void host_write(std::uint32_t address_space, Address address, std::uint64_t bytes,

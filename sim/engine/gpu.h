@@ -20,7 +20,7 @@ class Gpu {
 
   [[nodiscard]] const DeviceLimits& limits() const { return limits_; }
   [[nodiscard]] const PipeTimings& timings() const { return timings_; }
-  [[nodiscard]] const Workers& workers() const { return workers_; }
+  Workers& workers() { return workers_; }
   [[nodiscard]] Cycle window() const { return window_; }
   BlockDispatcher& dispatcher() { return dispatcher_; }
   MemorySystem& memory() { return memory_; }

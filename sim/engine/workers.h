@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <utility>
 
 namespace warpsim {
 
@@ -21,8 +22,8 @@ class Workers {
   // Runs the task for each index, on several threads if `worth_sharing`. If tasks throw, the exception of the lowest
   // index comes out, as it would on one thread.
   void for_each(std::size_t count, bool worth_sharing, const Task& task);
-  // Wall time spent in calls that were worth sharing, whatever the number of threads.
-  [[nodiscard]] double shared_seconds() const { return shared_seconds_; }
+  // Wall time spent in calls that were worth sharing, whatever the number of threads, since this was last called.
+  double take_shared_seconds() { return std::exchange(shared_seconds_, 0); }
 
  private:
   struct Pool;

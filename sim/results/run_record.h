@@ -42,6 +42,7 @@ struct RunOutcome {
   int exit_status = 0;    // for the command line
   std::string message{};  // why it did not end well
   double host_seconds = 0;
+  double parallel_seconds = 0;      // of those, in work that threads can share
   std::optional<TimeSplit> time{};  // nothing in a functional run
 };
 

@@ -225,9 +225,10 @@ void write_outcome(const Database& database, const RunOutcome& outcome) {
   database
       .prepare(
           "UPDATE runs SET status = ?2, exit_status = ?3, message = ?4, host_seconds = ?5, instructions_per_second = "
-          "(SELECT sum(warp_instructions) FROM kernel_results WHERE run_id = ?1) / ?5 WHERE run_id = ?1")
+          "(SELECT sum(warp_instructions) FROM kernel_results WHERE run_id = ?1) / ?5, parallel_seconds = ?6 "
+          "WHERE run_id = ?1")
       .run(outcome.id, name_of(outcome.status), outcome.exit_status, unless_empty(outcome.message),
-           outcome.host_seconds);
+           outcome.host_seconds, outcome.parallel_seconds);
   if (!outcome.time) return;
   database.prepare("UPDATE runs SET total_ns = ?, kernel_ns = ?, copy_ns = ?, overlap_ns = ? WHERE run_id = ?")
       .run(outcome.time->total_ns, outcome.time->kernel_ns, outcome.time->copy_ns, outcome.time->overlap_ns,

@@ -58,6 +58,7 @@ class StoredRun final : SessionListener {
     }
     outcome.id = writer_.id();
     outcome.host_seconds = seconds();
+    outcome.parallel_seconds = parallel_seconds_;
     if (!plan_.session.functional) outcome.time = session_.time();
     writer_.finish(outcome);
     return outcome;
@@ -67,6 +68,7 @@ class StoredRun final : SessionListener {
   SessionOptions session_options() {
     SessionOptions options = plan_.session;
     options.listener = this;
+    options.engine.parallel_seconds = &parallel_seconds_;
     if (!options.presets) options.presets = load_presets;
     options.engine.on_progress = [this](const EngineProgress& progress) {
       check_limits();
@@ -134,6 +136,7 @@ class StoredRun final : SessionListener {
   }
 
   const RunPlan& plan_;
+  double parallel_seconds_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool stopping_ = false;
   Session session_;

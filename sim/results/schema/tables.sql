@@ -9,6 +9,7 @@ CREATE TABLE runs (
   exit_status INTEGER,
   message TEXT,
   host_seconds REAL,
+  parallel_seconds REAL,  -- of those, in work that threads can share
   instructions_per_second REAL,  -- simulated warp instructions per host second
   started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
   arguments TEXT,

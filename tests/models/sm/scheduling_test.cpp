@@ -1,6 +1,8 @@
 // Warp schedulers, barriers, and where each cycle goes.
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "models/sm/warp_scheduler.h"
 #include "tests/support/rig.h"
 #include "traces/formats/script/script.h"
@@ -36,6 +38,31 @@ TEST(Schedulers, TwoLevelKeepsToItsActiveGroupWhileThatCanIssue) {
   Config config;
   config.set("two_level.active_warps", std::int64_t{2});
   EXPECT_EQ(picks("two_level", {0b1111, 0b1111, 0b1111, 0b1010}, config), (std::vector<unsigned>{0, 2, 0, 3}));
+}
+
+TEST(WarpTable, RanksWarpsByArrivalAsTheyComeAndGo) {
+  std::mt19937 random(1);
+  WarpTable table;
+  std::vector<unsigned> arrivals;
+  for (int trial = 0; trial < 5000; ++trial) {
+    const auto warp = static_cast<unsigned>(random() % kMaxWarpsPerSubCore);
+    if (!contains(table.resident, warp)) {
+      table.add(warp);
+      arrivals.push_back(warp);
+    } else if (random() % 8 == 0) {
+      table.remove(warp);
+      std::erase(arrivals, warp);
+    }
+    const WarpSet set = table.resident & static_cast<WarpSet>(random());
+    std::vector<unsigned> members;
+    for (unsigned rank = 0; rank < arrivals.size(); ++rank) {
+      ASSERT_EQ(table.rank(arrivals[rank]), rank) << trial;
+      if (contains(set, arrivals[rank])) members.push_back(arrivals[rank]);
+    }
+    if (members.empty()) continue;
+    ASSERT_EQ(table.oldest(set), members.front()) << trial;
+    ASSERT_EQ(table.youngest(set), members.back()) << trial;
+  }
 }
 
 const std::string kMixed = repeated(10, R"(
