@@ -33,6 +33,12 @@ function groupBy(rows, keyOf) {
   return groups;
 }
 
+// The function, computed once for each argument.
+function remembered(compute) {
+  const results = new Map();
+  return key => (results.has(key) ? results : results.set(key, compute(key))).get(key);
+}
+
 function heading(page, title, subtitle) {
   document.title = `${title} · warpsim`;
   page.append('h1').text(title);

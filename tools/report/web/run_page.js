@@ -6,8 +6,9 @@ const MOST_LAUNCH_ROWS = 2000;
 
 // A sealed config has text in place of some numbers, and whatever is computed from those is NaN.
 const configValue = key => DATA.config.find(row => row.key === key).value;
-const rowsOf = (rows, kernel) => rows.filter(row => row.symbol === kernel.symbol);
-const countersOf = kernel => JSON.parse(rowsOf(DATA.counters, kernel)[0].counters);
+const bySymbol = remembered(rows => groupBy(rows, row => row.symbol));
+const rowsOf = (rows, kernel) => bySymbol(rows).get(kernel.symbol) || [];
+const countersOf = remembered(kernel => JSON.parse(rowsOf(DATA.counters, kernel)[0].counters));
 
 function runPage(page, redraw) {
   const [run] = DATA.about;

@@ -56,7 +56,7 @@ function heatMapCard(cards, points, axes, {metric, across, down}) {
   const {title, format} = SWEEP_METRICS[metric];
   const section = card(cards, 'heat-map', `${title} by ${across} and ${down}`, 'Darker is higher.');
   const bottom = Math.max(280, 24 * axes.get(down).length), {svg, width} = canvas(section, bottom + 42);
-  const left = Math.min(width / 3, 12 + LETTER_WIDTH * d3.max(axes.get(down), value => baseName(value).length));
+  const left = Math.min(width / 3, 32 + LETTER_WIDTH * d3.max(axes.get(down), value => baseName(value).length));
   const x = d3.scaleBand(axes.get(across), [left, width]).paddingInner(0.03);
   const y = d3.scaleBand(axes.get(down), [0, bottom]).paddingInner(0.03);
   const shade = d3.scaleLinear(d3.extent(points, point => point[metric]), [0.08, 0.9]);
@@ -73,15 +73,17 @@ function heatMapCard(cards, points, axes, {metric, across, down}) {
     label(svg, x(value) + x.bandwidth() / 2, bottom + 13, baseName(value), 'middle', MUTED);
   }
   for (const value of y.domain()) {
-    label(svg, left - 6, y(value) + y.bandwidth() / 2, shorten(baseName(value), Math.floor(left / LETTER_WIDTH)), 'end', MUTED);
+    label(svg, left - 6, y(value) + y.bandwidth() / 2, shorten(baseName(value), Math.floor((left - 20) / LETTER_WIDTH)), 'end', MUTED);
   }
   label(svg, (left + width) / 2, bottom + 33, across, 'middle');
+  label(svg, -bottom / 2, 8, down, 'middle').attr('transform', 'rotate(-90)');
 }
 
 function sweepPage(page, redraw) {
   const [sweep] = DATA.about, points = DATA.points.map(point => ({...point, place: placeOfPoint(point)}));
   heading(page, `Sweep ${sweep.sweep}`,
-          `${sweep.file} · ${whole(points.filter(point => point.status === 'ok').length)} of ${counted(sweep.points, 'point')} ended well`);
+          `${baseName(sweep.file)} · ${distinct(points.map(point => baseName(point.gpu))).join(', ')} · ` +
+          `${whole(points.filter(point => point.status === 'ok').length)} of ${counted(sweep.points, 'point')} ended well`);
   if (!points.length) return;
   const axes = sweepAxes(points), keys = [...axes.keys()], controls = page.append('div');
   menu(controls, 'Show', Object.keys(SWEEP_METRICS), sweepChoice, 'metric', redraw, key => SWEEP_METRICS[key].title);
@@ -95,8 +97,8 @@ function sweepPage(page, redraw) {
   curvesCard(cards, shown, axes, sweepChoice);
   if (others.length) heatMapCard(cards, shown, axes, sweepChoice);
   table(card(cards, 'points', 'Points', '', true), [
-    numberColumn('Run', 'run_id'), {title: 'Workload', text: row => baseName(row.workload)}, textColumn('GPU', 'gpu'),
-    textColumn('Settings', 'settings'), {...textColumn('Status', 'status'), bad: row => row.status !== 'ok'},
+    numberColumn('Run', 'run_id'), ...keys.map(key => ({title: key, text: row => baseName(row.place[key])})),
+    {...textColumn('Status', 'status'), bad: row => row.status !== 'ok'},
     ...Object.entries(SWEEP_METRICS).map(([key, {title, format}]) => numberColumn(title, key, format)),
-  ], points);
+  ], points).attr('title', row => `${row.workload} on ${row.gpu} ${row.settings}`);
 }
