@@ -8,6 +8,7 @@ namespace warpsim::ptx::lowering {
 namespace {
 
 constexpr std::uint32_t kNone = 0xffffffff;
+constexpr std::uint32_t kGuardDelay = 8;  // a predicate takes longer to reach a guard than an operand
 constexpr std::size_t kMostComparedAccesses = 128;
 
 class Finder {
@@ -43,7 +44,10 @@ class Finder {
   void through_registers(const Instr& instr, std::uint32_t index) {
     for_each_use(instr, [&](Value value) {
       Register& reg = register_of(value);
-      if (reg.writer != kNone) add(reg.writer, index, assumed_latency(*block_.code[reg.writer]));
+      const bool guards = instr.guard.is_value() && instr.guard.number == value;
+      if (reg.writer != kNone) {
+        add(reg.writer, index, assumed_latency(*block_.code[reg.writer]) + (guards ? kGuardDelay : 0));
+      }
       reg.readers.push_back(index);
     });
     for_each_result(instr, [&](Value value) {
@@ -113,7 +117,7 @@ std::uint32_t assumed_latency(const Instr& instr) {
     case OpClass::fp64:
       return 8;
     default:
-      return instr.form == Form::compare ? 12 : 5;  // a predicate takes longer to reach a guard
+      return 5;
   }
 }
 

@@ -17,6 +17,7 @@ using DependenceGraph = boost::compressed_sparse_row_graph<boost::directedS, boo
 
 constexpr std::size_t kWindow = 256;  // how far ahead an instruction may be taken from
 constexpr int kPredicates = 7;
+constexpr int kLeastRoom = 4;     // beyond what the first order needs
 constexpr int kReserve = 4;       // registers that filler instructions leave for those that matter
 constexpr int kChainReserve = 6;  // and that loads of addresses leave for the loads that use them
 
@@ -62,7 +63,8 @@ class BlockScheduler {
 
   // `general` and `predicates` are the pressure after each instruction in the first order.
   void run(const std::vector<Value>& live_out, const unsigned* general, const unsigned* predicates, int limit) {
-    limit_ = limit;
+    // Rather than wait for each load alone, the assembler makes room, in uniform registers for one.
+    limit_ = std::max(limit, static_cast<int>(*std::max_element(general, general + nodes_.size())) + kLeastRoom);
     find_readers(live_out);
     for (Index index = 0; index < nodes_.size(); ++index) {
       nodes_[index].pressure = {static_cast<int>(general[index]), static_cast<int>(predicates[index])};
