@@ -61,12 +61,13 @@ class ProgramWorkload final : public Workload {
     ProcessSpec spec{.words = {built_.program.has_parent_path() ? built_.program : "." / built_.program}};
     spec.words.insert(spec.words.end(), options_.arguments.begin(), options_.arguments.end());
     // The stand-in takes itself out again, so that the program's own children get the real runtime.
+    const std::string tunables = environment_variable("GLIBC_TUNABLES");
     spec.variables = {
         {"LD_PRELOAD", fmt::format("{}:{}", environment_variable("LD_PRELOAD"), preload)},
         {"ASAN_OPTIONS", "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS")},
         // Huge pages make the program's own large buffers much cheaper to touch. The user's setting comes later, and
         // wins.
-        {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:" + environment_variable("GLIBC_TUNABLES")},
+        {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1" + (tunables.empty() ? "" : ":" + tunables)},
         {kConnectionVariable, fmt::format("{},{}", socket.number(), shared.number())},
     };
     spec.descriptors = {{socket.number(), socket.number()}, {shared.number(), shared.number()}};
