@@ -63,7 +63,7 @@ class Streams {
 
  private:
   const Bench& bench_;
-  size_t count_ = 3 * bench_.l2_bytes / 2 / sizeof(double);
+  size_t count_ = 2 * bench_.l2_bytes / sizeof(double);
   Buffer a_{2 * count_ * sizeof(double)}, b_{2 * count_ * sizeof(double)}, c_{2 * count_ * sizeof(double)};
 };
 
@@ -73,10 +73,10 @@ int main(int argc, char** argv) {
   const std::string curve = argc > 1 ? argv[1] : "";
   if (curve == "latency") {
     for (const size_t kib : {32, 88, 352, 3338, 12797, 31330, 76690}) {
-      if (kib * kKiB > 6 * bench.l2_bytes) break;
+      if (kib * kKiB > 3 * bench.l2_bytes) break;
       const Buffer data(kib * kKiB);
-      // A stride that shares no factor with the number of lines reaches them all, in a scattered order.
-      report("cycles", kib, ring_latency<true>(bench, {data.as(), unsigned(kib * 8), 1, kib * kKiB, 128 * 7919}));
+      // A stride that shares no factor with the number of links reaches them all, in a scattered order.
+      report("cycles", kib, ring_latency<true>(bench, {data.as(), unsigned(kib * 16), 1, kib * kKiB, 64 * 7919}));
     }
   } else if (curve == "cache") {
     for (const unsigned kib : {16, 2048}) {
@@ -84,7 +84,8 @@ int main(int argc, char** argv) {
       const auto launch = [&](size_t turns) {
         reread<<<4 * bench.sms, 512>>>(bench.out, data.as<float>(), kib * kKiB / sizeof(float), turns);
       };
-      report("gbs", kib, rate(bench, 8, 4 * bench.sms * 4096 * sizeof(float), launch));
+      // Hits are quick, so it takes more turns to make the start and the end of a launch count for little.
+      report("gbs", kib, rate(bench, kib < 100 ? 64 : 8, 4 * bench.sms * 4096 * sizeof(float), launch));
     }
   } else if (curve == "occupancy") {
     const Streams streams(bench);

@@ -62,6 +62,7 @@ struct Bench {
     cudaEvent_t start, stop;
     check(cudaEventCreate(&start));
     check(cudaEventCreate(&stop));
+    check(cudaDeviceSynchronize());  // or the launch's own cost would hide behind earlier work
     float least = 1e30f, milliseconds = 0;
     for (int attempt = 0; attempt < tries; ++attempt) {
       check(cudaEventRecord(start));
