@@ -60,6 +60,37 @@ class LaunchFile : public testing::Test {
   RunOutcome outcome_;
 };
 
+// Block 0 spins until block 2 sets the flag. That one starts only when block 1 has ended its chain of slow loads.
+constexpr std::string_view kLateWriter = R"(.version 8.0
+.target sm_70
+.address_size 64
+.entry late(.param .u64 data, .param .u32 value) {
+  .reg .pred %p; .reg .b32 %r<3>; .reg .b64 %rd<3>;
+  ld.param.u64 %rd1, [data]; ld.param.u32 %r2, [value]; mov.u32 %r1, %ctaid.x;
+  setp.eq.u32 %p, %r1, 1; @%p bra CHAIN;
+  setp.eq.u32 %p, %r1, 0; @%p bra SPIN;
+  st.volatile.global.u32 [%rd1], %r2; ret;
+SPIN: ld.volatile.global.u32 %r1, [%rd1]; setp.eq.u32 %p, %r1, 0; @%p bra SPIN; ret;
+CHAIN: ld.global.u64 %rd2, [%rd1+128]; add.u64 %rd1, %rd1, %rd2; add.u64 %rd1, %rd1, 128;
+  add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 12; @%p bra CHAIN;
+  st.global.u64 [%rd1], %rd2; ret;
+}
+)";
+
+TEST_F(LaunchFile, ASpinIsNoDeadlockWhileAnExecutedBlockIsStillBeingTimed) {
+  scratch_.write("late.ptx", kLateWriter);
+  const auto run_with = [&](const std::string& value) {
+    const std::string job =
+        "ptx = 'late.ptx'\nbuffers.v = {type = 'u64', count = 1024}\n"
+        "launch = [{kernel = 'late', grid = 3, block = 1, args = ['v', " +
+        value + "]}]";
+    return run_file(scratch_.write("job.toml", job),
+                    {"sm.count=1", "sm.max_blocks=2", "dram.latency=20000", "tlb.miss_latency=20000"});
+  };
+  EXPECT_EQ(run_with("1"), "");
+  EXPECT_THAT(run_with("0"), HasSubstr("endless spin"));
+}
+
 TEST_F(LaunchFile, BuffersStartAsTheySay) {
   EXPECT_EQ(buffer("type = 'u8', count = 3"), "v = 0 0 0\n");
   EXPECT_EQ(buffer("type = 'BF16', count = 3, init = 'Iota', step = 0.5"), "v = 0 0.5 1\n");
