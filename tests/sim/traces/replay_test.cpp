@@ -116,19 +116,32 @@ TEST_F(Replay, WaitsFollowTheTimingOfTheGpuThatReplaysThem) {
   }
 }
 
-TEST_F(Replay, ALockStillTakesTurns) {
+TEST_F(Replay, ALockGoesToWhicheverWarpAsksFirst) {
   const std::string path = "traces/examples/lock.toml";
   std::vector<LaunchResult> direct;
   const RecordedRun run = record(path, v100_, &direct);
-  expect_within_3_percent(timed(*run.workload(), v100_), direct);
-  constexpr Cycle kTurns = 64, kSlowerRoundTrip = 500 - 193;
-  EXPECT_GT(timed(*run.workload(), slow_).at(0).cycles, direct.at(0).cycles + kTurns * kSlowerRoundTrip);
+  EXPECT_TRUE(run.recording->catalogue().launches.at(0).locks);
+  expect_identical(timed(*run.workload(), v100_), direct);
+  run.save(scratch_.path("lock.wtrace"));
+  for (const Config& other : {slow_, load_config("h100"), tiny_}) {
+    expect_within_3_percent(timed(scratch_.path("lock.wtrace"), other), timed(path, other));
+  }
+}
+
+TEST_F(Replay, AFlagThatIsPolledWithCompareAndSwapIsNotALock) {
+  const std::string path = launch(
+      "POLL: atom.global.cas.b32 %r1, [%rd0], %r0, %r0; setp.ne.u32 %p1, %r1, %r0; @%p1 bra POLL;\n"
+      "red.release.gpu.global.add.u32 [%rd0], 1;",
+      16);
+  std::vector<LaunchResult> direct;
+  const RecordedRun run = record(path, v100_, &direct);
+  EXPECT_FALSE(run.recording->catalogue().launches.at(0).locks);
+  expect_identical(timed(*run.workload(), v100_), direct);
+  expect_within_3_percent(timed(*run.workload(), slow_), timed(path, slow_));
 }
 
 TEST_F(Replay, AWaitForABlockThatCannotStartIsGivenUp) {
-  for (const std::string& path : {grid_barrier(), std::string("traces/examples/lock.toml")}) {
-    EXPECT_EQ(timed(*record(path, v100_).workload(), tiny_).size(), 1);
-  }
+  EXPECT_EQ(timed(*record(grid_barrier(), v100_).workload(), tiny_).size(), 1);
 }
 
 TEST_F(Replay, ACountedLoopOverAChangingWordIsNotAWait) {

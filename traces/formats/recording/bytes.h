@@ -14,6 +14,9 @@ class Malformed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Out of line, so that the readers that may call it stay small.
+[[noreturn, gnu::noinline]] inline void malformed(std::string_view cause) { throw Malformed(std::string(cause)); }
+
 inline void put_varint(std::string& out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
   out += static_cast<char>(value);
@@ -34,7 +37,7 @@ class ByteReader {
   [[nodiscard]] bool empty() const { return rest_.empty(); }
 
   std::string_view bytes(std::uint64_t count) {
-    if (count > rest_.size()) throw Malformed("the data stops in the middle of an entry");
+    if (count > rest_.size()) malformed("the data stops in the middle of an entry");
     const std::string_view taken(rest_.data(), count);
     rest_.remove_prefix(count);
     return taken;
@@ -55,7 +58,7 @@ class ByteReader {
       value |= std::uint64_t{part & 0x7fU} << shift;
       if (part < 0x80) return value;
     }
-    throw Malformed("a number has more than 64 bits");
+    malformed("a number has more than 64 bits");
   }
 
   std::int64_t signed_varint() {

@@ -27,6 +27,7 @@ struct Outbox {
   std::vector<Piece> pieces;
   std::vector<FinishedBlock> blocks;
   std::vector<Touch> touches;
+  std::vector<Turn> turns;
 };
 
 }  // namespace
@@ -42,7 +43,8 @@ class Capture::Block final : public ptx::BlockVisits {
         outbox_(outbox),
         encoders_(launch.shape().warps_per_block(), StreamEncoder(kernel.runs)),
         finished_(encoders_.size()) {
-    for (StreamEncoder& encoder : encoders_) folders_.emplace_back(*launch.program(), kernel.roles, counts_, encoder);
+    for (StreamEncoder& encoder : encoders_)
+      folders_.emplace_back(*launch.program(), kernel.roles, counts_, encoder, outbox.turns);
   }
 
   ptx::Supply pull(unsigned warp, std::optional<Cycle> reached, ptx::WarpChunk& chunk) override {
@@ -121,6 +123,7 @@ class Capture::Launch final : public ptx::VisitSource {
     RecordedLaunch& launch = capture_.writer_.catalogue().launches[number_];
     launch.shape.static_shared_bytes = shape().static_shared_bytes;
     launch.shape.local_bytes = shape().local_bytes;
+    launch.locks = locks_.found(counts_);
     streams_.finish(launch);
     if (blocks_ == shape().grid.count()) capture_.unfinished_.erase(number_);
   }
@@ -134,6 +137,8 @@ class Capture::Launch final : public ptx::VisitSource {
       capture_.note_kernel(kernel_, shape().kernel,
                            "may race: its blocks write global memory that others read or write");
     }
+    for (const Turn& turn : outbox.turns) locks_.add(turn);
+    outbox.turns.clear();
     blocks_ += outbox.blocks.size();
     outbox.pieces.clear();
     outbox.blocks.clear();
@@ -147,6 +152,7 @@ class Capture::Launch final : public ptx::VisitSource {
   WriteCounts counts_;
   LaunchWriter streams_;
   RaceFinder races_;
+  LockFinder locks_;
   std::vector<Outbox> outboxes_;
   std::uint64_t blocks_ = 0;
 };

@@ -27,6 +27,7 @@ struct RecordedLaunch {
   LaunchShape shape;
   std::uint32_t code = 0;
   std::uint64_t instructions = 0;  // summed over warps
+  bool locks = false;              // its waits at cas and exch are all for locks, which any warp may get next
   std::uint32_t index = 0;         // the section that indexes its blocks, in a binary trace
 };
 

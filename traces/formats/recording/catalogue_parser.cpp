@@ -97,6 +97,7 @@ class LineParser {
     cursor_.expect(";");
     calls_.parse_settings({{"code", [&] { launch.code = parse_index("code", catalogue_.codes.size()); }},
                            calls_.setting("instructions", launch.instructions),
+                           calls_.setting("locks", launch.locks, 1),
                            calls_.setting("index", launch.index)});
     if (launch.code == catalogue_.codes.size()) cursor_.fail("expected code=");
     catalogue_.calls.emplace_back(LaunchCall{stream, catalogue_.launches.size()});

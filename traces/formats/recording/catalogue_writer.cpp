@@ -70,6 +70,7 @@ std::string catalogue_text(const Catalogue& catalogue, bool with_sections) {
       const RecordedLaunch& launch = catalogue.launches[launch_call->launch];
       text += fmt::format("{}; code={} instructions={}", shape_line(launch.shape, launch_call->stream), launch.code,
                           launch.instructions);
+      if (launch.locks) text += " locks=1";
       if (with_sections) text += fmt::format(" index={}", launch.index);
     }
     text += call_line(call) + '\n';

@@ -43,6 +43,7 @@ void PollFolder::add(const Visit& visit, const ptx::WarpChunk& chunk) {
   const auto records = std::span(chunk.records).subspan(visit.first_record, segment.records);
   if (!records.empty() && role.polls(records.front())) {
     copy_visit(visit, segment.records, chunk, new_poll_);
+    swap_ = segment.awaits ? counts_.swap(role, records.front(), chunk.lists.data(), Swap::Claim::none) : nullptr;
     if (!segment.awaits) settle_poll();
   } else if (tries_ && role.quiet && since_poll_.visits.size() < kMaxRetryVisits) {
     copy_visit(visit, segment.records, chunk, since_poll_);
@@ -60,7 +61,8 @@ void PollFolder::finish() {
 
 void PollFolder::settle_poll() {
   if (new_poll_.visits.empty()) return;
-  const LaneCounts seen = counts_.seen(new_poll_.records.front(), new_poll_.lists.data());
+  LaneCounts seen = counts_.seen(new_poll_.records.front(), new_poll_.lists.data());
+  if (swap_) seen[lowest_bit(new_poll_.records.front().mask)] = swap_->seen;
   if (tries_ && continues(*tries_)) {
     tries_->repeats = seen == tries_->wait.writes ? tries_->repeats + 1 : 0;
     tries_->wait = {seen, std::exchange(since_poll_, {})};
@@ -86,8 +88,19 @@ bool PollFolder::loops_on_itself(std::uint32_t segment) const {
          steered_by_poll(role, {}, roles_);
 }
 
+void PollFolder::add_turns(const Tries& tries) {
+  const Record& poll = tries.poll.records.front();
+  const Role& role = roles_.of_run[tries.poll.visits.front().segment];
+  if (!role.swaps || poll.space != Space::global) return;
+  const bool may_be_lock = role.may_lock && count_bits(poll.mask) == 1 && tries.repeats == 0;
+  for_each_bit(poll.mask, [&](unsigned lane) {
+    turns_.push_back({poll.address(lane, tries.poll.lists.data()), tries.wait.writes[lane], may_be_lock});
+  });
+}
+
 void PollFolder::flush() {
   if (!tries_) return;
+  add_turns(*tries_);
   const Wait& wait = tries_->wait;
   if (wait.writes != LaneCounts{}) encoder_.add(wait);
   encoder_.add(tries_->poll);

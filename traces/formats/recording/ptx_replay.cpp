@@ -8,7 +8,7 @@
 namespace warpsim::formats {
 namespace {
 
-constexpr std::size_t kVisitsPerPull = 32, kRecordsPerPull = 32;
+constexpr std::size_t kVisitsPerPull = 64, kRecordsPerPull = 64;
 
 // What the blocks of a launch share.
 struct Replay {
@@ -26,7 +26,8 @@ struct Polling {
   Wait wait;
   ptx::WarpChunk poll{};
   Phase phase = Phase::before_poll;
-  std::size_t retried = 0;  // visits of the retry
+  std::shared_ptr<const Swap> swap{};  // the last try, if it was one
+  std::size_t retried = 0;             // visits of the retry
 };
 
 class ReplayedBlock final : public ptx::BlockVisits {
@@ -86,12 +87,26 @@ class ReplayedBlock final : public ptx::BlockVisits {
     return match.timed ? pull.reached && !pull.supplied() : match.continues || !pull.full();
   }
 
+  // A warp that has no wait was the first to get its lock.
+  void swap(Warp& warp, const Role& role, const Record& poll, const Address* lists) {
+    const bool locks = replay_.reader.launch().locks;
+    if (warp.polling && warp.polling->phase != Polling::Phase::retrying) {
+      warp.polling->swap = counts_.swap(role, poll, lists, locks ? Swap::Claim::if_free : Swap::Claim::none);
+    } else if (locks) {
+      counts_.swap(role, poll, lists, Swap::Claim::always);
+    }
+  }
+
   // Takes in the chunk's last visit, which still names a run.
   void supply(Pull& pull) {
     const Visit visit = pull.chunk.visits.back();
     const auto records = std::span(pull.chunk.records).subspan(visit.first_record);
-    counts_.count(kernel_.roles().of_run[visit.segment], records, pull.chunk.lists.data());
-    if (kernel_.match(visit.segment).awaits) pull.warp.awaited_window = replay_.window;
+    const Role& role = kernel_.roles().of_run[visit.segment];
+    if (kernel_.match(visit.segment).awaits) {
+      pull.warp.awaited_window = replay_.window;
+      if (!records.empty()) swap(pull.warp, role, records.front(), pull.chunk.lists.data());
+    }
+    if (role.signals) counts_.count(role, records, pull.chunk.lists.data());
     kernel_.convert_last_visit(pull.chunk);
   }
 
@@ -136,7 +151,14 @@ class ReplayedBlock final : public ptx::BlockVisits {
       activity_.progressed = true;
       return true;
     }
-    if (!retry) return false;
+    if (!retry) {
+      // It tries again in each window, at no cost.
+      if (polling.swap) {
+        swap(pull.warp, kernel_.roles().of_run[run], polling.poll.records.front(), polling.poll.lists.data());
+        pull.warp.awaited_window = replay_.window;
+      }
+      return false;
+    }
     polling.phase = Polling::Phase::retrying;
     for (; polling.retried < retry->visits.size(); ++polling.retried) {
       if (!supply_copy(pull, *retry, polling.retried)) return false;
@@ -148,8 +170,16 @@ class ReplayedBlock final : public ptx::BlockVisits {
 
   bool is_over(const Polling& polling) {
     const Record& access = polling.poll.records.front();
-    if (!kernel_.roles().of_run[polling.poll.visits.front().segment].polls(access)) return true;
-    const LaneCounts seen = counts_.seen(access, polling.poll.lists.data());
+    const Role& role = kernel_.roles().of_run[polling.poll.visits.front().segment];
+    const bool locks = replay_.reader.launch().locks;
+    // What a load outside a loop saw may have followed from the order of a lock's turns, which is not kept.
+    if (!role.polls(access) || (locks && !role.spins)) return true;
+    if (polling.swap && locks) {
+      activity_.waited |= !polling.swap->won;
+      return polling.swap->won || replay_.stalls.forgiven_writes() > 0;
+    }
+    LaneCounts seen = counts_.seen(access, polling.poll.lists.data());
+    if (polling.swap) seen[lowest_bit(access.mask)] = polling.swap->seen;
     std::int64_t lacking = 0;
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       lacking = std::max(lacking, std::int64_t{polling.wait.writes[lane]} - seen[lane]);

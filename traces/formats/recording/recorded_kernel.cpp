@@ -58,9 +58,10 @@ RecordedKernel::Match RecordedKernel::match_of(const Run& run) const {
 
 void RecordedKernel::convert_last_visit(ptx::WarpChunk& chunk) const {
   Visit visit = chunk.visits.back();
-  chunk.visits.pop_back();
-  if (visit.mask == 0) throw Malformed("a visit to PTX has no lanes");
+  if (visit.mask == 0) malformed("a visit to PTX has no lanes");
   const Match& match = matches_[visit.segment];
+  if (match.segments == 1 && match.segment == visit.segment && !match.continues) return;
+  chunk.visits.pop_back();
   visit.first_record += match.records_before;
   for (visit.segment = match.segment; visit.segment < match.segment + match.segments; ++visit.segment) {
     chunk.visits.push_back(visit);

@@ -44,6 +44,14 @@ bool is_atomic_poll(const Instruction& instruction, const UsedResults& used) {
   return neutral || instruction.has("cas") || instruction.has("exch");
 }
 
+// A cas that writes what it compares with is only a way to read.
+bool swaps_for_itself(const Instruction& swap) {
+  if (!swap.has("cas") || swap.operands.size() < 4) return false;
+  const ptx::Operand& expected = swap.operands[2];
+  const ptx::Operand& value = swap.operands[3];
+  return expected.kind == value.kind && expected.index == value.index && expected.value == value.value;
+}
+
 Effect effect_of(const Instruction& instruction) {
   const std::string_view opcode = instruction.opcode;
   if (opcode == "atom" || opcode == "red")
@@ -88,10 +96,12 @@ Role role_of(const ptx::Program& program, const Run& run, const UsedResults& use
   const Instruction& first = role.instructions.front();
   const bool loads = first.opcode == "ld" && is_strong(first) && record_count(first) == 1;
   if (loads || is_atomic_poll(first, used)) {
-    const bool spins = can_spin(program, segment_holding(program, run.function, run.first));
+    role.spins = can_spin(program, segment_holding(program, run.function, run.first));
     // A global load outside a loop may be a first try that the compiler peeled off.
-    role.polls_global = (spins || loads) && may_be_in(first, StateSpace::global);
-    role.polls_shared = spins && may_be_in(first, StateSpace::shared);
+    role.polls_global = (role.spins || loads) && may_be_in(first, StateSpace::global);
+    role.swaps = role.polls_global && (first.has("cas") || first.has("exch"));
+    role.may_lock = role.swaps && !swaps_for_itself(first);
+    role.polls_shared = role.spins && may_be_in(first, StateSpace::shared);
   }
   for (const Instruction& instruction : role.instructions) {
     const bool is_poll = &instruction == &first && (role.polls_global || role.polls_shared);

@@ -23,6 +23,9 @@ struct Role {
   std::vector<Effect> effects;  // beside the run's records
   bool polls_global = false;    // its first record may read what another warp signals, if it is in that space
   bool polls_shared = false;    //
+  bool spins = false;           // a short loop can repeat that poll
+  bool swaps = false;           // that poll is a cas or an exch
+  bool may_lock = false;        // and it can change the word
   bool signals = false;         // it has a signal or an update
   bool quiet = true;            // it changes nothing that another warp sees, so it may be part of a polling loop
 

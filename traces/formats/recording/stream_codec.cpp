@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "traces/exec/memory/append.h"
+
 namespace warpsim::formats {
 namespace {
 
@@ -58,7 +60,7 @@ void read_address_runs(ByteReader& bytes, std::int32_t count, Address address, s
   constexpr Address kLongestRun = 1 << 24;
   for (std::int32_t i = 0; i < count; ++i) {
     lists.push_back(address += bytes.signed_varint());
-    if (lists.emplace_back(bytes.varint()) > kLongestRun) throw Malformed("a bulk copy is longer than 16 MiB");
+    if (lists.emplace_back(bytes.varint()) > kLongestRun) malformed("a bulk copy is longer than 16 MiB");
   }
 }
 
@@ -137,13 +139,13 @@ StreamDecoder::Item StreamDecoder::peek() {
   return tag_ == kWaitTag ? Item::wait : Item::visit;
 }
 
-void StreamDecoder::read_visit(ptx::WarpChunk& chunk) {
+[[gnu::flatten]] void StreamDecoder::read_visit(ptx::WarpChunk& chunk) {
   const std::uint32_t run = next_run();
   if (std::exchange(tag_, 0) % 2 != 0) predictor_.mask = bytes_.word();
-  chunk.visits.push_back({run, predictor_.mask, static_cast<std::uint32_t>(chunk.records.size())});
+  exec::append(chunk.visits, {run, predictor_.mask, static_cast<std::uint32_t>(chunk.records.size())});
   const std::uint32_t records = predictor_.mask == 0 ? 0 : (*runs_)[run].records;
   for (std::uint32_t i = 0; i < records; ++i)
-    chunk.records.push_back(read_record(predictor_.entry(run, i), chunk.lists));
+    exec::append(chunk.records, read_record(predictor_.entry(run, i), chunk.lists));
 }
 
 Wait StreamDecoder::read_wait() {
@@ -173,7 +175,7 @@ Record StreamDecoder::read_record(Predictor::Entry& entry, std::vector<Address>&
     record.row_stride = static_cast<std::int32_t>(bytes_.signed_varint());
   }
   record.base = predictor_.expected_base(entry) + ((fields & kBase) != 0 ? bytes_.signed_varint() : 0);
-  if (const std::string_view flaw = flaw_of(record); !flaw.empty()) throw Malformed(std::string(flaw));
+  if (const std::string_view flaw = flaw_of(record); !flaw.empty()) malformed(flaw);
   predictor_.learn(entry, record);
   if (!record.uses_list()) return record;
 
