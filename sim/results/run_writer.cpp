@@ -18,6 +18,9 @@ namespace warpsim {
 namespace {
 
 constexpr std::size_t kMostPendingRows = 4096;
+// A commit costs as much as timing a tiny launch, so after the first few, launches that come quickly share one.
+constexpr std::uint64_t kLaunchesCommittedAlone = 100;
+constexpr std::chrono::milliseconds kLongestBurst{20};
 
 // An INSERT with a parameter for each of the table's columns, in order.
 Statement insert_into(const Database& database, std::string_view table) {
@@ -135,12 +138,28 @@ void RunWriter::write_description(const RunIdentity& identity) {
 }
 
 void RunWriter::on_launch(const LaunchReport& report) {
+  launches_.push_back(report);
+  if (++launches_seen_ <= kLaunchesCommittedAlone) flush();
+  flush_if_due();
+}
+
+void RunWriter::flush_if_due() {
+  if (!launches_.empty() && std::chrono::steady_clock::now() - flushed_ >= kLongestBurst) flush();
+}
+
+void RunWriter::flush() {
+  Transaction transaction(database_);
+  write_pending();
+  transaction.commit();
+  flushed_ = std::chrono::steady_clock::now();
+}
+
+void RunWriter::write_launch(const LaunchReport& report) {
   const LaunchResult* const result = report.result ? &*report.result : nullptr;
   const std::vector<MetricValue> metrics =
       result != nullptr ? metrics_of(*result, config_) : std::vector<MetricValue>{};
   const std::string listing = result != nullptr ? listing_id(*result) : "";
 
-  Transaction transaction(database_);
   add_kernel_.with(id_, report.launch, short_kernel_name(report.shape.kernel));
   add_timing(add_kernel_, result, metrics, config_);
   add_shape_and_place(add_kernel_, report);
@@ -154,8 +173,6 @@ void RunWriter::on_launch(const LaunchReport& report) {
     write_sites(report.launch, *result, listing);
     write_samples(add_sample_, id_, report, config_);
   }
-  write_pending();
-  transaction.commit();
 }
 
 std::optional<std::string> RunWriter::module_id(const LaunchReport& report) {
@@ -193,10 +210,7 @@ void RunWriter::write_sites(std::uint64_t launch, const LaunchResult& result, co
 
 void RunWriter::on_copy(const CopyReport& report) {
   copies_.push_back(report);
-  if (copies_.size() < kMostPendingRows) return;
-  Transaction transaction(database_);
-  write_pending();
-  transaction.commit();
+  if (copies_.size() >= kMostPendingRows) flush();
 }
 
 void RunWriter::on_warning(std::string_view message) {
@@ -204,6 +218,7 @@ void RunWriter::on_warning(std::string_view message) {
 }
 
 void RunWriter::write_pending() {
+  for (const LaunchReport& launch : std::exchange(launches_, {})) write_launch(launch);
   for (const CopyReport& copy : std::exchange(copies_, {})) {
     add_copy_.run(id_, copies_written_++, name_of(copy.kind), copy.bytes, copy.pinned, copy.place.client,
                   copy.place.gpu, stream_number(copy.place), copy.place.start_ns, copy.place.end_ns);

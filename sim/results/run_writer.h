@@ -1,6 +1,7 @@
-// Writes one run to a database as it happens, each launch in one transaction.
+// Writes one run to a database as it happens, a launch or a burst of short ones in each transaction.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -24,11 +25,15 @@ class RunWriter final : public SessionListener {
   void on_launch(const LaunchReport& report) override;
   void on_copy(const CopyReport& report) override;
   void on_warning(std::string_view message) override;
+  // Writes the launches that wait for the end of a burst, if they have waited long enough.
+  void flush_if_due();
   void finish(const RunOutcome& outcome);
 
  private:
   void write_description(const RunIdentity& identity);
+  void flush();
   void write_pending();
+  void write_launch(const LaunchReport& report);
   void write_sites(std::uint64_t launch, const LaunchResult& result, const std::string& listing);
   std::optional<std::string> module_id(const LaunchReport& report);
 
@@ -38,7 +43,10 @@ class RunWriter final : public SessionListener {
   Statement add_kernel_, add_counters_, add_site_stats_, add_sample_, add_copy_;
   std::map<std::shared_ptr<const ptx::Module>, std::string> module_ids_;
   std::set<std::string> listings_;
-  // Copies and warnings wait for the next transaction.
+  std::uint64_t launches_seen_ = 0;
+  std::chrono::steady_clock::time_point flushed_;
+  // These wait for the next transaction.
+  std::vector<LaunchReport> launches_;
   std::vector<CopyReport> copies_;
   std::map<std::string, std::uint64_t> warnings_;
   std::uint64_t copies_written_ = 0;

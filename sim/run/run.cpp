@@ -71,6 +71,7 @@ class StoredRun final : SessionListener {
     options.engine.parallel_seconds = &parallel_seconds_;
     if (!options.presets) options.presets = load_presets;
     options.engine.on_progress = [this](const EngineProgress& progress) {
+      writer_.flush_if_due();
       check_limits();
       if (plan_.session.engine.on_progress) plan_.session.engine.on_progress(progress);
     };

@@ -69,6 +69,12 @@ TEST_F(Results, HashesFollowTheInputAndTheConfigApart) {
   EXPECT_EQ(rows_of(database_, "SELECT count(*) FROM runs GROUP BY input_hash ORDER BY 1"), "1\n3");
 }
 
+TEST_F(Results, LaunchesThatShareATransactionAreAllWritten) {
+  run("repeat = 150");
+  EXPECT_EQ(rows_of(path_, "SELECT count(*), max(launch) FROM kernel_results"), "150,149");
+  EXPECT_EQ(rows_of(path_, "SELECT count(DISTINCT launch) FROM counters"), "150");
+}
+
 TEST_F(Results, TheSummaryOfManyLaunchesStaysOnOneScreen) {
   const std::string summary = run_summary(database_, run("repeat = 40").id);
   EXPECT_THAT(summary,
