@@ -123,7 +123,7 @@ class Engine::Impl {
     now_ns_ = base_ns_ = queued_.front()->submission.start_ns;
     base_cycle_ = now_;
     just_left_idle_ = true;
-    if (options_.cold) gpu_->empty_caches();
+    if (options_.cold && !queued_.front()->submission.keeps_caches) gpu_->empty_caches();
     begin_launches();
     return true;
   }

@@ -36,6 +36,7 @@ struct Submission {
   int priority = 0;                                               // blocks of a lower number are dispatched first
   std::uint32_t first_sm = 0;                                     // the SMs that it may use
   std::uint32_t sms = std::numeric_limits<std::uint32_t>::max();  //
+  bool keeps_caches = false;                                      // even if the engine is `cold`
 };
 
 class Engine {

@@ -37,9 +37,9 @@ struct KernelCommand {
   std::shared_ptr<const ptx::Program> program{};
   std::function<std::shared_ptr<ptx::VisitSource>()> visits{};
   std::function<std::shared_ptr<KernelSource>()> ops{};
-  // Computes the values of the blocks from `first_block` on without timing them, and returns how many warp
+  // Computes the values of the blocks from `first` up to `end` without timing them, and returns how many warp
   // instructions that took. A trace has no values, and leaves it empty.
-  std::function<std::uint64_t(std::uint64_t first_block, const BlockProgress&)> execute{};
+  std::function<std::uint64_t(std::uint64_t first, std::uint64_t end, const BlockProgress&)> execute{};
 };
 
 // `fill` is a memset, and `peer` a copy between two GPUs.

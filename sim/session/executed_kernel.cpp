@@ -34,8 +34,8 @@ KernelCommand executed_kernel(exec::Launch launch, const Client& client) {
   return {.shape = shared->shape,
           .program = kernel->program,
           .visits = ExecutedVisits{shared},
-          .execute = [shared, machine](std::uint64_t first_block, const BlockProgress& progress) {
-            return exec::run_functional(*shared, machine, progress, first_block).warp_instructions;
+          .execute = [shared, machine](std::uint64_t first, std::uint64_t end, const BlockProgress& progress) {
+            return exec::run_functional(*shared, machine, progress, {first, end}).warp_instructions;
           }};
 }
 

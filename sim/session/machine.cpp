@@ -27,7 +27,9 @@ Machine::Machine(Config config, SessionOptions options)
       costs_(config_),
       catalog_(config_, options_),
       sampler_(config_, catalog_,
-               [this](const KernelCommand& kernel, std::uint64_t first) { return execute(kernel, first); }),
+               [this](const KernelCommand& kernel, std::uint64_t first, std::uint64_t end) {
+                 return execute(kernel, first, end);
+               }),
       copy_engines_(config_, costs_.gpus),
       order_(options_.listener) {
   for (unsigned gpu = 0; gpu < costs_.gpus; ++gpu) {
@@ -135,7 +137,7 @@ void Machine::start_kernel(const TaskPtr& task) {
     const auto& kernel = std::get<KernelCommand>(task->command);
     ++launches_;
     if (options_.functional || !options_.selection.includes(task->launch, kernel.shape.kernel)) {
-      execute(kernel, 0);
+      execute(kernel, 0, kernel.shape.grid.count());
       schedule_kernel_end(task, std::nullopt, false);
       return;
     }
@@ -164,7 +166,7 @@ void Machine::finish_timed(const TaskPtr& task, LaunchResult result) {
   guarded(task, [&] {
     if (!options_.selection.sample) return;
     if (std::shared_ptr<KernelSource> sequel = sampler_.sequel(*task, result)) {
-      gpus_[task->options.gpu].timed.submit(task, std::move(sequel), result.start_ns + result.time_ns);
+      gpus_[task->options.gpu].timed.submit(task, std::move(sequel), result.start_ns + result.time_ns, true);
       goes_on = true;
     } else {
       estimated = sampler_.complete(*task, result);
@@ -173,9 +175,9 @@ void Machine::finish_timed(const TaskPtr& task, LaunchResult result) {
   if (!goes_on) schedule_kernel_end(task, std::move(result), estimated);
 }
 
-std::uint64_t Machine::execute(const KernelCommand& kernel, std::uint64_t first_block) const {
+std::uint64_t Machine::execute(const KernelCommand& kernel, std::uint64_t first, std::uint64_t end) const {
   if (!kernel.execute) return 0;
-  return kernel.execute(first_block, [&](std::uint64_t blocks) {
+  return kernel.execute(first, end, [&](std::uint64_t blocks) {
     if (options_.engine.on_progress) options_.engine.on_progress({blocks, kernel.shape.grid.count(), 0});
   });
 }

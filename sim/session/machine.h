@@ -48,7 +48,7 @@ class Machine {
   void end(Task& task, double end_ns);
 
   void start_kernel(const TaskPtr& task);
-  std::uint64_t execute(const KernelCommand& kernel, std::uint64_t first_block) const;
+  std::uint64_t execute(const KernelCommand& kernel, std::uint64_t first, std::uint64_t end) const;
   void start_sampled(const TaskPtr& task, const KernelCommand& kernel);
   void finish_timed(const TaskPtr& task, LaunchResult result);
   void advance(Gpu& gpu, double until_ns);

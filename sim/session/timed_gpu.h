@@ -19,7 +19,8 @@ class TimedGpu {
 
   TimedGpu(const Config& config, const EngineOptions& options) : config_(config), options_(options) {}
 
-  void submit(TaskPtr task, std::shared_ptr<KernelSource> source, double now_ns);
+  // With `continues`, the source is a further part of the launch that has just finished.
+  void submit(TaskPtr task, std::shared_ptr<KernelSource> source, double now_ns, bool continues = false);
   std::vector<Finished> advance(double until_ns);
   // Drops the launches that were under way, and returns them.
   std::vector<TaskPtr> abandon();

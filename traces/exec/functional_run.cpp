@@ -17,12 +17,12 @@ constexpr std::uint64_t kInstructionsPerReport = 1 << 20;
 class FunctionalRun {
  public:
   FunctionalRun(Launch launch, const MachineView& machine, const std::function<void(std::uint64_t)>& progress,
-                std::uint64_t first_block)
+                BlockRange blocks)
       : execution_(std::move(launch), false),
         progress_(progress),
         cluster_size_(execution_.shape().cluster.count()),
-        next_(first_block / cluster_size_),
-        end_(execution_.shape().grid.count() / cluster_size_) {
+        next_(blocks.first / cluster_size_),
+        end_(std::min(blocks.end, execution_.shape().grid.count()) / cluster_size_) {
     execution_.begin(machine);
     const std::uint64_t per_sm = std::min(kMostWarpsPerSm / execution_.shape().warps_per_block(), kMostBlocksPerSm);
     most_resident_ =
@@ -99,8 +99,8 @@ class FunctionalRun {
 }  // namespace
 
 FunctionalResult run_functional(Launch launch, const MachineView& machine,
-                                const std::function<void(std::uint64_t)>& progress, std::uint64_t first_block) {
-  return FunctionalRun(std::move(launch), machine, progress, first_block).run();
+                                const std::function<void(std::uint64_t)>& progress, BlockRange blocks) {
+  return FunctionalRun(std::move(launch), machine, progress, blocks).run();
 }
 
 }  // namespace warpsim::exec

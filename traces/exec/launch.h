@@ -43,10 +43,14 @@ struct FunctionalResult {
   std::uint64_t warp_instructions = 0;  // of PTX, not of the machine
 };
 
-// Executes the launch's blocks from `first_block` on (the start of a cluster), on this thread. Throws InputError or
-// KernelFault. `progress`, if given, is called now and then with the number of finished blocks, and may throw to end
-// the run.
+// Both ends are at the start of a cluster, or past the grid.
+struct BlockRange {
+  std::uint64_t first = 0, end = ~std::uint64_t{0};
+};
+
+// Executes the launch's blocks on this thread. Throws InputError or KernelFault. `progress`, if given, is called now
+// and then with the number of finished blocks, and may throw to end the run.
 FunctionalResult run_functional(Launch launch, const MachineView& machine = {},
-                                const std::function<void(std::uint64_t)>& progress = {}, std::uint64_t first_block = 0);
+                                const std::function<void(std::uint64_t)>& progress = {}, BlockRange blocks = {});
 
 }  // namespace warpsim::exec

@@ -9,24 +9,24 @@
 #include <tuple>
 
 #include "sim/session/kernel_catalog.h"
-#include "sim/session/sampling/meters.h"
+#include "sim/session/sampling/grid_sample.h"
 #include "sim/session/task.h"
 
 namespace warpsim {
 
 class Sampler {
  public:
-  // Executes a launch from a block on, and returns its work.
-  using Execute = std::function<std::uint64_t(const KernelCommand&, std::uint64_t first_block)>;
+  // Executes a launch's blocks from `first` up to `end`, and returns their work.
+  using Execute = std::function<std::uint64_t(const KernelCommand&, std::uint64_t first, std::uint64_t end)>;
   Sampler(const Config& config, KernelCatalog& catalog, Execute execute);
 
   // If launches like this one have settled, executes it and returns an estimate.
   std::optional<LaunchResult> skip(const Task& task);
   // Otherwise: what to time.
   std::shared_ptr<KernelSource> source(const Task& task, const KernelCommand& kernel);
-  // Given the result of that: more of the launch to time, or null if that was enough.
+  // Given the result of that: more of the launch to time, or null once all of it has been executed.
   std::shared_ptr<KernelSource> sequel(const Task& task, const LaunchResult& result);
-  // Learns from the last result. If it was only a part, executes the rest, extends the result and returns true.
+  // Learns from the last result. If it was only a part, extends the result and returns true.
   bool complete(const Task& task, LaunchResult& result);
 
  private:
@@ -40,23 +40,15 @@ class Sampler {
   using FamilyKey =
       std::tuple<unsigned, std::shared_ptr<const ptx::Program>, std::string, std::array<std::uint64_t, 8>>;
 
-  struct Trial {
-    std::shared_ptr<Meter> meter;
-    std::uint64_t wave = 0;                 // blocks that are resident at once
-    std::optional<LaunchResult> opening{};  // of the blocks before the meter's first, if there are any
-    std::uint64_t opening_work = 0;
-  };
-
-  std::shared_ptr<KernelSource> metered(const KernelCommand& kernel, const Trial& trial);
+  std::shared_ptr<KernelSource> metered(const KernelCommand& kernel, const GridSample& sample);
   Family& family_of(const Task& task);
-  std::uint64_t extend(const KernelCommand& kernel, const Trial& trial, LaunchResult& result) const;
 
   DeviceLimits limits_;
   double dram_peak_gbs_;
   KernelCatalog& catalog_;
   Execute execute_;
   std::map<FamilyKey, Family> families_;
-  std::map<std::uint64_t, Trial> trials_;  // by launch
+  std::map<std::uint64_t, GridSample> samples_;  // by launch
 };
 
 }  // namespace warpsim

@@ -10,7 +10,8 @@
 namespace warpsim::test {
 namespace {
 
-// Each thread adds `rounds` to its own word, one at a time.
+// Each thread adds `rounds` to its own word, one at a time. From block 10,000 on, it first works out a zero by slow
+// division.
 constexpr const char* kCount = R"(.version 8.0
 .target sm_70
 .address_size 64
@@ -20,6 +21,8 @@ constexpr const char* kCount = R"(.version 8.0
   mov.u32 %r1, %ctaid.x; mov.u32 %r2, %ntid.x; mov.u32 %r3, %tid.x; mad.lo.u32 %r4, %r1, %r2, %r3;
   mul.wide.u32 %rd1, %r4, 4; add.u64 %rd2, %rd0, %rd1;
   ld.global.u32 %r5, [%rd2];
+  setp.lt.u32 %p, %r1, 10000; @%p bra LOOP;
+  div.u32 %r3, %r3, %r1; div.u32 %r3, %r3, %r2; div.u32 %r3, %r3, %r0; div.u32 %r3, %r3, %r1; add.u32 %r5, %r5, %r3;
 LOOP:
   add.u32 %r5, %r5, 1; sub.u32 %r0, %r0, 1; setp.ne.u32 %p, %r0, 0; @%p bra LOOP;
   st.global.u32 [%rd2], %r5;
@@ -87,13 +90,17 @@ TEST(Selection, MalformedRangesAreRefused) {
   }
 }
 
+std::uint64_t last_instructions(const SessionRig& rig) {
+  return rig.launches.back().result->counters.named("warp_instructions");
+}
+
 void expect_good_sample(unsigned blocks, const std::vector<std::uint32_t>& rounds, SessionRig& rig) {
   const double full = count(rig, blocks, rounds);
-  const std::uint64_t instructions = rig.launches.back().result->counters.named("warp_instructions");
   EXPECT_EQ(estimates(rig), 0);
+  const auto instructions = static_cast<double>(last_instructions(rig));
   rig.options.selection.sample = true;
   EXPECT_NEAR(count(rig, blocks, rounds) / full, 1, 0.03);
-  EXPECT_EQ(rig.launches.back().result->counters.named("warp_instructions"), instructions);
+  EXPECT_NEAR(static_cast<double>(last_instructions(rig)) / instructions, 1, 0.02);
   EXPECT_EQ(rig.launches.back().shape.grid.x, blocks);
 }
 
@@ -107,8 +114,22 @@ TEST(Sample, ALargeGridIsEstimatedFromItsFirstWavesAndASmallOneIsNot) {
   SessionRig rig({"sm.count=4"});
   expect_good_sample(3210, {20}, rig);
   EXPECT_EQ(estimates(rig), 1);
-  count(rig, 700, {20});
+  count(rig, 16 * 32 - 1, {20});
   EXPECT_EQ(estimates(rig), 0);
+}
+
+TEST(Sample, AGridThatIsBoundByDramIsTimedUntilL2IsFull) {
+  for (const bool cold : {false, true}) {
+    SessionRig rig({"sm.count=8", "dram.bandwidth_gbs=100", "l2.size=3MiB"});
+    rig.options.engine.cold = cold;
+    expect_good_sample(8000, {1}, rig);
+    EXPECT_EQ(estimates(rig), 1);
+  }
+}
+
+TEST(Sample, TheRestOfAGridIsTimedOnceItsBlocksDiffer) {
+  SessionRig rig({"sm.count=4"});
+  expect_good_sample(12000, {1}, rig);
 }
 
 TEST(Sample, LaunchesOfOneShapeAreAllTimedWhileTheirWorkDiffers) {

@@ -1,4 +1,4 @@
-// Long applications for measuring --sample and the cost of a launch. usage: long_runs steps|grid|stream|tiny
+// Long applications for measuring --sample and the cost of a launch. usage: long_runs steps|grid|stream|update|tiny
 #include <string>
 
 #include "../common.cuh"
@@ -28,6 +28,8 @@ __global__ void add(const float* from, float* to) {
   to[i] += from[i];
 }
 
+__global__ void halve(float* values) { values[blockIdx.x * blockDim.x + threadIdx.x] *= 0.5f; }
+
 // Many like launches.
 void steps() {
   constexpr int kSide = 512;
@@ -52,6 +54,13 @@ void stream() {
   add<<<kCount / 256, 256>>>(from.data(), to.data());
 }
 
+// The same, where each line that is read is also written.
+void update() {
+  constexpr int kCount = 128 << 20;
+  DeviceArray<float> values(kCount);
+  halve<<<kCount / 256, 256>>>(values.data());
+}
+
 void tiny() {
   DeviceArray<float> from(32), to(32);
   for (int launch = 0; launch < 10000; ++launch) add<<<1, 32>>>(from.data(), to.data());
@@ -59,6 +68,6 @@ void tiny() {
 
 int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "steps";
-  (name == "grid" ? grid : name == "stream" ? stream : name == "tiny" ? tiny : steps)();
+  (name == "grid" ? grid : name == "stream" ? stream : name == "update" ? update : name == "tiny" ? tiny : steps)();
   CUDA_CHECK(cudaDeviceSynchronize());
 }
