@@ -117,6 +117,8 @@ class ExecutedBlock final : public ptx::BlockVisits {
   ptx::Supply pull(unsigned index, std::optional<Cycle> reached, ptx::WarpChunk& chunk) override {
     WarpRunner& warp = block_.warps[index];
     if (warp.buffer.visits.empty() && may_go_on(warp, reached)) {
+      // The buffers that the caller has just read are still in the host's cache.
+      if (chunk.visits.empty()) std::swap(chunk, warp.buffer);
       if (reached) warp.permit(*reached);
       block_.wake(index);
       warp.domain->forget_freed_memory();

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "traces/exec/memory/append.h"
 #include "traces/exec/operation.h"
 #include "traces/ptx/warp_stream.h"
 #include "traces/stream/error.h"
@@ -22,11 +23,16 @@ class Warp {
     static_assert(sizeof(T) == 4 || sizeof(T) == 8);
     return reinterpret_cast<T*>(bases[slot.bits & Slot::kConstant] + (slot.bits & ~3U));
   }
+  // The same, more quickly, for a slot that is written and so is among the registers.
+  template <typename T>
+  [[nodiscard]] T* result_row(Slot slot) const {
+    return reinterpret_cast<T*>(bases[0] + slot.bits);
+  }
   [[nodiscard]] LaneMask predicate(Slot slot) const {
     return *row<LaneMask>(slot) ^ ((slot.bits & Slot::kNegated) != 0 ? kAllLanes : 0);
   }
   void set_predicate(Slot slot, LaneMask value, LaneMask lanes) const {
-    LaneMask& held = *row<LaneMask>(slot);
+    LaneMask& held = *result_row<LaneMask>(Slot{slot.bits & ~Slot::kNegated});
     held = (held & ~lanes) | (value & lanes);
   }
 
@@ -41,7 +47,7 @@ class Warp {
 
   // A handler adds exactly ptx::record_count records. Both calls do nothing in a functional run.
   void record(const Record& record) const {
-    if (stream != nullptr) stream->records.push_back(record);
+    if (stream != nullptr) append(stream->records, record);
   }
   // Resolves generic addresses, and picks the strided shape if the lanes fit it.
   void record_access(ptx::StateSpace space, const LaneAddresses& addresses, LaneMask lanes, unsigned bytes) const;

@@ -19,6 +19,10 @@
 namespace warpsim::cudart {
 namespace {
 
+// The program's own large buffers are much cheaper to touch in huge pages, and when freed ones are used again.
+constexpr const char* kHeapTuning =
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x4000000";
+
 namespace fs = std::filesystem;
 
 class ProgramWorkload final : public Workload {
@@ -65,9 +69,8 @@ class ProgramWorkload final : public Workload {
     spec.variables = {
         {"LD_PRELOAD", fmt::format("{}:{}", environment_variable("LD_PRELOAD"), preload)},
         {"ASAN_OPTIONS", "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS")},
-        // Huge pages make the program's own large buffers much cheaper to touch. The user's setting comes later, and
-        // wins.
-        {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1" + (tunables.empty() ? "" : ":" + tunables)},
+        // The user's setting comes later, and wins.
+        {"GLIBC_TUNABLES", kHeapTuning + (tunables.empty() ? "" : ":" + tunables)},
         {kConnectionVariable, fmt::format("{},{}", socket.number(), shared.number())},
     };
     spec.descriptors = {{socket.number(), socket.number()}, {shared.number(), shared.number()}};

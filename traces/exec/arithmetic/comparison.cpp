@@ -2,6 +2,7 @@
 #include "traces/exec/arithmetic/comparison.h"
 
 #include "traces/exec/arithmetic/forms.h"
+#include "traces/exec/instructions/row_moves.h"
 
 namespace warpsim::exec {
 namespace {
@@ -12,7 +13,6 @@ constexpr u32 kUpperHalf = 1U << 12;
 
 // clang-format off
 template <typename T> bool less(T a, T b) { return a < b; }
-template <typename T> bool less_or_equal(T a, T b) { return a <= b; }
 template <typename T> bool equal(T a, T b) { return a == b; }
 // clang-format on
 
@@ -25,19 +25,18 @@ bool compare_floats(Bits a, Bits b, Mode mode) {
 }
 
 // With its operands swapped or its result inverted, nearly every comparison is one of three.
-template <typename T>
-Handler simple_test(Operation& op, u32 outcomes) {
-  constexpr bool kReal = std::is_floating_point_v<T>;
-  if (kReal ? (outcomes & kUnordered) != 0 : count_bits(outcomes) == 2) {
+Handler simple_test(Operation& op, Type type, u32 outcomes) {
+  if (ptx::is_float(type) ? (outcomes & kUnordered) != 0 : count_bits(outcomes) == 2) {
     outcomes = ~outcomes & kOrdered;
     op.offset = kAllLanes;
   }
   if ((outcomes & kGreater) != 0) std::swap(op.slots[1], op.slots[2]);
-  if (outcomes == kEqual) return fast_test<equal<T>>();
-  if constexpr (kReal) {
-    if ((outcomes & kEqual) != 0) return fast_test<less_or_equal<T>>();
+  if (ptx::bits_of(type) == 16) {
+    if (outcomes == kEqual) return fast_test<equal<u16>>();
+    return ptx::is_signed(type) ? fast_test<less<s16>>() : fast_test<less<u16>>();
   }
-  return fast_test<less<T>>();
+  if (outcomes == kEqual) return comparison_handler(type, Relation::equal);
+  return comparison_handler(type, (outcomes & kEqual) != 0 ? Relation::at_most : Relation::less);
 }
 
 // Compares operands 1 and 2. The caller says where the predicate goes.
@@ -51,13 +50,13 @@ Operation decode_test(Decoder& decoder, Type type) {
   if (!ptx::is_float(type)) {
     if ((outcomes & kUnordered) != 0 || outcomes == kOrdered) decoder.refuse("integers are never unordered");
     decoder.allow({"ftz"});
-    op.handler = by_integer(decoder, type, [&]<typename T>(T) { return simple_test<T>(op, outcomes); });
+    op.handler = by_integer(decoder, type, [&](auto /*value*/) { return simple_test(op, type, outcomes); });
     return op;
   }
   op.mode = take_float_flags(decoder, kFlush);
   if (type == Type::f64) op.mode = 0;
   if (op.mode == 0 && simple && (type == Type::f32 || type == Type::f64)) {
-    op.handler = type == Type::f32 ? simple_test<float>(op, outcomes) : simple_test<double>(op, outcomes);
+    op.handler = simple_test(op, type, outcomes);
     return op;
   }
   op.mode |= outcomes << kOutcomeShift;
@@ -195,7 +194,8 @@ bool selects_wide(const Decoder& decoder) {
 
 Operation decode_selp(Decoder& decoder) {
   const Type type = decoder.type();
-  return bind(decoder, selects_wide(decoder) ? fast<selp<u64>>() : fast<selp<u32>>(), {type, type, type, Type::pred});
+  return bind(decoder, selects_wide(decoder) ? fastest<selp<u64>>() : fastest<selp<u32>>(),
+              {type, type, type, Type::pred});
 }
 
 Operation decode_slct(Decoder& decoder) {

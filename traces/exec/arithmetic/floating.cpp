@@ -82,8 +82,8 @@ template <typename Rule, typename... Floats>
 Operation decode_rule(Decoder& decoder, u32 allowed_flags) {
   const bool single = type_among(decoder, {Type::f32, Type::f64}) == Type::f32;
   const u32 flags = take_float_flags(decoder, single ? allowed_flags : 0);
-  const Handler handler = !single      ? fast<exact<Rule, Each<Floats, double>...>>()
-                          : flags == 0 ? fast<exact<Rule, Floats...>>()
+  const Handler handler = !single      ? fastest<exact<Rule, Each<Floats, double>...>>()
+                          : flags == 0 ? fastest<exact<Rule, Floats...>>()
                                        : fast<modified<Rule, Floats...>>();
   return with_rounding(decoder, bind_alike(decoder, handler, sizeof...(Floats), flags));
 }

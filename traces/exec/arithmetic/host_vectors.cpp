@@ -1,19 +1,31 @@
 #include "traces/exec/arithmetic/host_vectors.h"
 
-#include <hwy/targets.h>
+#include <algorithm>
+#include <utility>
 
 namespace warpsim::exec {
+namespace {
 
-// Highway's choice, not the processor's own word, so that hwy::DisableTargets reaches these handlers too.
-HostVectors host_vectors() {
-  hwy::ChosenTarget& chosen = hwy::GetChosenTarget();
-  static thread_local std::int64_t targets = 0;  // asking the processor takes microseconds in a virtual machine
-  if (targets == 0 || !chosen.IsInitialized()) {
-    targets = hwy::SupportedTargets();
-    chosen.Update(targets);
+thread_local HostVectors widest_allowed = HostVectors::avx512;
+
+HostVectors widest_supported() {
+#if defined(__x86_64__)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) {
+    return HostVectors::baseline;
   }
-  if ((targets & HWY_AVX3) != 0) return HostVectors::avx512;
-  return (targets & HWY_AVX2) != 0 ? HostVectors::avx2 : HostVectors::baseline;
+  const bool has_avx512 =
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  return has_avx512 ? HostVectors::avx512 : HostVectors::avx2;
+#else
+  return HostVectors::baseline;
+#endif
 }
+
+}  // namespace
+
+HostVectors host_vectors() { return std::min(widest_supported(), widest_allowed); }
+
+HostVectorLimit::HostVectorLimit(HostVectors widest) : before_(std::exchange(widest_allowed, widest)) {}
+HostVectorLimit::~HostVectorLimit() { widest_allowed = before_; }
 
 }  // namespace warpsim::exec

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 namespace warpsim::exec {
 
@@ -10,8 +11,35 @@ enum class HostVectors : std::uint8_t { baseline, avx2, avx512 };
 // The widest that this processor and its operating system support.
 HostVectors host_vectors();
 
+// While it lives, this thread takes the host to have nothing wider.
+class HostVectorLimit {
+ public:
+  explicit HostVectorLimit(HostVectors widest);
+  HostVectorLimit(const HostVectorLimit&) = delete;
+  HostVectorLimit& operator=(const HostVectorLimit&) = delete;
+  ~HostVectorLimit();
+
+ private:
+  HostVectors before_;
+};
+
+// The best of a function's copies that the host can run. The wider two are null if they were not compiled.
+template <typename Function>
+Function* widest_copy(Function* baseline, std::type_identity_t<Function>* avx2,
+                      std::type_identity_t<Function>* avx512) {
+  const HostVectors vectors = host_vectors();
+  if (vectors == HostVectors::avx512 && avx512 != nullptr) return avx512;
+  return vectors != HostVectors::baseline && avx2 != nullptr ? avx2 : baseline;
+}
+
+// The same for a function that Highway compiled. Highway's own dispatch needs its shared library, which spends
+// milliseconds measuring a timer whenever it is loaded.
+#define WARPSIM_WIDEST_COPY(function) \
+  widest_copy(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function))
+
 // Each copy has all of kFunction inlined, for the compiler to vectorise. As they share one source, and nothing is
-// contracted or reassociated, they give the same bits.
+// contracted or reassociated, they give the same bits. None has 512-bit vectors: many processors lower their clock for
+// milliseconds after such an instruction, which costs the timing model more than the executor gains.
 template <auto kFunction>
 struct VectorCopies;
 
@@ -22,21 +50,17 @@ struct VectorCopies<kFunction> {
   [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(Arguments... arguments) {
     kFunction(arguments...);
   }
-  [[gnu::flatten, gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma,bmi,bmi2")]] static void avx512(
-      Arguments... arguments) {
-    kFunction(arguments...);
-  }
 #endif
 };
 
 template <auto kFunction>
 auto vectorised() {
 #if defined(__x86_64__)
-  const HostVectors vectors = host_vectors();
-  if (vectors == HostVectors::avx512) return &VectorCopies<kFunction>::avx512;
-  if (vectors == HostVectors::avx2) return &VectorCopies<kFunction>::avx2;
-#endif
+  using Copies = VectorCopies<kFunction>;
+  return widest_copy(&Copies::baseline, &Copies::avx2, nullptr);
+#else
   return &VectorCopies<kFunction>::baseline;
+#endif
 }
 
 }  // namespace warpsim::exec

@@ -1,4 +1,8 @@
 // Integer arithmetic. Sums and low products are computed unsigned, so that they wrap.
+#include <bit>
+#include <limits>
+#include <optional>
+
 #include "traces/exec/arithmetic/families.h"
 #include "traces/exec/arithmetic/forms.h"
 #include "traces/exec/arithmetic/integer_math.h"
@@ -22,6 +26,15 @@ template <typename T>
 Unsigned<Twice<T>> mad_wide(T a, T b, Unsigned<Twice<T>> c) {
   return static_cast<Unsigned<Twice<T>>>(mul_wide(a, b)) + c;
 }
+
+// A multiply-add by the power of two that the mode gives.
+template <typename T, typename Word>
+Word shifted_sum(T a, Word c, Mode shift) {
+  return (static_cast<Word>(a) << shift.bits) + c;
+}
+
+// Saves reading a row of 64-bit constants.
+u64 add_small(u64 a, Mode addend) { return a + static_cast<u64>(static_cast<s32>(addend.bits)); }
 
 template <typename T>
 Unsigned<T> distance(T a, T b) {
@@ -113,20 +126,47 @@ u32 dot_product(u32 a, u32 b, u32 c, Mode mode) {
 bool is_pair(Type type) { return type == Type::u16x2 || type == Type::s16x2; }
 u32 sign_flag(Type type) { return type == Type::s16x2 || ptx::is_signed(type) ? kSigned : 0; }
 
+// The second source, if it is a number from `least` to `most`.
+std::optional<s64> literal_within(const Decoder& decoder, s64 least, s64 most) {
+  if (decoder.operand_count() < 3) return std::nullopt;
+  const ptx::Operand& operand = decoder.operand(2);
+  const bool fits = operand.kind == ptx::Operand::Kind::integer && operand.value >= least && operand.value <= most;
+  return fits ? std::optional(operand.value) : std::nullopt;
+}
+
+// Most products in a kernel scale an index by a power of two, and vector units shift much faster than they multiply.
+std::optional<Operation> decode_scaling(Decoder& decoder, Type sum, bool adds) {
+  const Type type = decoder.type();
+  const auto factor = static_cast<u32>(literal_within(decoder, 1, std::numeric_limits<s32>::max()).value_or(0));
+  if (!std::has_single_bit(factor) || ptx::bits_of(type) < 32) return std::nullopt;
+  const Handler handler = by_word(decoder, type, [&]<typename T>(T) {
+    return sum == type ? fastest<shifted_sum<Unsigned<T>, Unsigned<T>>>() : fastest<shifted_sum<T, u64>>();
+  });
+  Operation op = adds ? bind(decoder, handler, {sum, type, type, sum}) : bind(decoder, handler, {sum, type, type});
+  op.slots[2] = adds ? op.slots[3] : decoder.constant(0, sum);
+  op.mode = lowest_bit(factor);
+  return op;
+}
+
 Operation decode_sum(Decoder& decoder, bool subtracts) {
   const Type type = decoder.type();
   if (type == Type::s32 && decoder.take("sat"))
     return bind_alike(decoder, subtracts ? plain<sub_sat>() : plain<add_sat>(), 2);
   if (is_pair(type) && !subtracts) return bind_alike(decoder, fast<both_halves<add_half, u32, u32>>(), 2);
-  const auto pick = [&]<typename T>(T) { return subtracts ? fast<sub<T>>() : fast<add<T>>(); };
+  const auto addend = literal_within(decoder, std::numeric_limits<s32>::min(), std::numeric_limits<s32>::max());
+  if (addend && !subtracts && (type == Type::s64 || type == Type::u64)) {
+    return bind_alike(decoder, fastest<add_small>(), 2, static_cast<u32>(*addend));
+  }
+  const auto pick = [&]<typename T>(T) { return subtracts ? fastest<sub<T>>() : fastest<add<T>>(); };
   return bind_alike(decoder, by_row(decoder, type, pick), 2);
 }
 
 Operation decode_wide_product(Decoder& decoder, bool adds) {
   const Type type = type_among(decoder, {Type::u16, Type::s16, Type::u32, Type::s32});
   const Type wide = ptx::bits_of(type) == 16 ? Type::b32 : Type::b64;
+  if (const std::optional<Operation> scaling = decode_scaling(decoder, wide, adds)) return *scaling;
   const Handler handler = by_integer(decoder, type, [&]<typename T>(T) -> Handler {
-    if constexpr (sizeof(T) < 8) return adds ? fast<mad_wide<T>>() : fast<mul_wide<T>>();
+    if constexpr (sizeof(T) < 8) return adds ? fastest<mad_wide<T>>() : fastest<mul_wide<T>>();
     return nullptr;
   });
   return adds ? bind(decoder, handler, {wide, type, type, wide}) : bind(decoder, handler, {wide, type, type});
@@ -143,7 +183,8 @@ Operation decode_product(Decoder& decoder, bool adds) {
   const Type type = decoder.type();
   if (decoder.take("wide")) return decode_wide_product(decoder, adds);
   if (decoder.take("lo")) {
-    const auto pick = [&]<typename T>(T) { return adds ? fast<mad_lo<T>>() : fast<mul_lo<T>>(); };
+    if (const std::optional<Operation> scaling = decode_scaling(decoder, type, adds)) return *scaling;
+    const auto pick = [&]<typename T>(T) { return adds ? fastest<mad_lo<T>>() : fastest<mul_lo<T>>(); };
     return bind_alike(decoder, by_row(decoder, type, pick), adds ? 3 : 2);
   }
   if (!decoder.take("hi")) decoder.refuse("an integer product needs .lo, .hi or .wide");

@@ -85,7 +85,7 @@ struct Lanes<kFunction, kMode, Result (*)(Parameters...)> {
   // Computes every lane and keeps the active ones, which takes no branch.
   static void all(Warp& warp, const Operation& op, LaneMask lanes) {
     with_inputs(warp, op, [&](auto... inputs) {
-      auto* result = warp.row<Cell<Result>>(op.slots[0]);
+      auto* result = warp.result_row<Cell<Result>>(op.slots[0]);
       const Word active = lanes;
 #pragma omp simd
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -95,9 +95,25 @@ struct Lanes<kFunction, kMode, Result (*)(Parameters...)> {
     });
   }
 
+  // The same, with a shorter way for a whole warp.
+  static void whole_or_all(Warp& warp, const Operation& op, LaneMask lanes) {
+    if (lanes != kAllLanes) return all(warp, op, lanes);
+    with_inputs(warp, op, [&](auto... inputs) {
+      auto* result = warp.result_row<Cell<Result>>(op.slots[0]);
+#if defined(__clang__)
+#pragma omp simd
+#else
+#pragma GCC ivdep
+#pragma GCC unroll 8
+#endif
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        result[lane] = static_cast<Cell<Result>>(kFunction(inputs[lane]...));
+    });
+  }
+
   static void active(Warp& warp, const Operation& op, LaneMask lanes) {
     with_inputs(warp, op, [&](auto... inputs) {
-      auto* result = warp.row<Cell<Result>>(op.slots[0]);
+      auto* result = warp.result_row<Cell<Result>>(op.slots[0]);
       for_each_bit(lanes, [&](unsigned lane) { result[lane] = static_cast<Cell<Result>>(kFunction(inputs[lane]...)); });
     });
   }
@@ -133,6 +149,12 @@ Handler fast() {
 template <auto kFunction>
 Handler fast(u32 mode) {
   return mode == 0 ? fast<kFunction, 0>() : fast<kFunction>();
+}
+
+// For the commonest instructions, at twice the code.
+template <auto kFunction>
+Handler fastest() {
+  return vectorised<lane_detail::Lanes<kFunction, lane_detail::kModeOfOperation>::whole_or_all>();
 }
 
 // For rare instructions, and those that vectors do not help: a loop over the active lanes.

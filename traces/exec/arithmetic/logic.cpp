@@ -20,7 +20,7 @@ void predicate_logic(Warp& warp, const Operation& op, LaneMask lanes) {
 template <Logic kLogic>
 Handler logic_handler(const Decoder& decoder) {
   if (decoder.type() == Type::pred) return predicate_logic<kLogic>;
-  return by_row(decoder, decoder.type(), []<typename T>(T) { return fast<logic<kLogic, T>>(); });
+  return by_row(decoder, decoder.type(), []<typename T>(T) { return fastest<logic<kLogic, T>>(); });
 }
 
 template <Logic kLogic>
@@ -98,13 +98,13 @@ lane_detail::WordFor<T> shift_right(T a, u32 count) {
 
 Operation decode_shl(Decoder& decoder) {
   const Type type = decoder.type();
-  return bind(decoder, by_row(decoder, type, []<typename T>(T) { return fast<shift_left<T>>(); }),
+  return bind(decoder, by_row(decoder, type, []<typename T>(T) { return fastest<shift_left<T>>(); }),
               {type, type, Type::u32});
 }
 
 Operation decode_shr(Decoder& decoder) {
   const Type type = decoder.type();
-  const Handler handler = by_integer(decoder, type, []<typename T>(T) { return fast<shift_right<T>>(); });
+  const Handler handler = by_integer(decoder, type, []<typename T>(T) { return fastest<shift_right<T>>(); });
   return bind(decoder, handler, {type, type, Type::u32});
 }
 

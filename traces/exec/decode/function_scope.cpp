@@ -20,6 +20,7 @@ FunctionScope::FunctionScope(const KernelScope& kernel, std::uint32_t function)
     : kernel_(kernel),
       index_(function),
       function_(*kernel.program.functions[function]),
+      fusion_(function_),
       fixed_(function_.registers.size()) {
   find_fixed_values();
   std::vector<bool> rowless(fixed_.size());
@@ -93,8 +94,13 @@ void FunctionScope::decode_segment() {
   stretch().starts_segment = true;
   stretch().timed = source.timed;
   closing_ = {.exit = source.awaits ? Exit::pause : Exit::next};
-  for (std::uint32_t index = source.first; index < source.end; ++index)
-    decode_instruction(function_.instructions[index]);
+  for (std::uint32_t index = source.first; index < source.end; ++index) {
+    const bool may_fuse = index + 1 < source.end && !kernel_.trail;
+    const std::optional<ptx::Instruction> fused = may_fuse ? fusion_.at(index) : std::nullopt;
+    if (fused) ++index;
+    decode_instruction(fused ? *fused : function_.instructions[index]);
+    kernel_.code.places.back() = &function_.instructions[index];
+  }
 
   // Lanes that gathered in the middle can join only where their visits are complete, and before they branch.
   std::uint32_t meeting = source.next;

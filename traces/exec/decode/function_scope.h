@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "traces/exec/decode/fusion.h"
 #include "traces/exec/decode/kernel_code.h"
 #include "traces/exec/decode/liveness.h"
 #include "traces/exec/decode/loops.h"
@@ -65,6 +66,7 @@ class FunctionScope {
   const KernelScope& kernel_;
   std::uint32_t index_;
   const ptx::Function& function_;
+  Fusion fusion_;
   std::vector<std::optional<Slot>> fixed_;  // registers that only ever hold a constant or a special register
   RegisterPacking packing_;
   std::array<Slot, kWidthCount> first_rows_{};

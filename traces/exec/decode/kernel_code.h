@@ -59,7 +59,7 @@ inline constexpr std::uint32_t kNoStretch = ptx::kNoSegment;
 
 // What the interpreter runs without looking up: a segment, cut again where lanes may have to wait for each other.
 // A segment's first stretch has the segment's index.
-struct Stretch {
+struct alignas(64) Stretch {
   std::uint32_t first = 0, end = 0;  // into KernelCode::operations
   std::uint32_t next = kNoStretch;
   std::uint32_t target = kNoStretch;  // of a branch; for a call, the index into KernelCode::calls

@@ -19,7 +19,9 @@ void fill_row(std::byte* first, Width width, std::uint64_t value) {
   if (width == Width::predicate) {
     *reinterpret_cast<LaneMask*>(first) = value != 0 ? kAllLanes : 0;
   } else if (width == Width::narrow) {
-    std::fill_n(reinterpret_cast<std::uint32_t*>(first), kWarpSize, static_cast<std::uint32_t>(value));
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      reinterpret_cast<std::uint32_t*>(first)[lane] = static_cast<std::uint32_t>(value);
   } else {
     std::fill_n(reinterpret_cast<std::uint64_t*>(first), kWarpSize, value);
   }

@@ -12,6 +12,14 @@ using ptx::Type;
 
 enum class Reduction : std::uint8_t { count, all, any };
 
+[[noreturn, gnu::noinline]] void refuse_barrier(const Warp& warp, unsigned lane, std::uint32_t id,
+                                                std::uint32_t threads) {
+  warp.fault(
+      FaultKind::illegal_instruction, lane,
+      fmt::format("barrier {} of {} threads: the number must be below 16, and the count a multiple of 32 up to 1024",
+                  id, threads));
+}
+
 // Slots: the barrier's number, the count of threads, the vote. The last part of a diverged warp arrives for all.
 template <bool kWaits, bool kVotes>
 void block_barrier(Warp& warp, const Operation& op, LaneMask lanes) {
@@ -19,12 +27,8 @@ void block_barrier(Warp& warp, const Operation& op, LaneMask lanes) {
   const unsigned lane = lowest_bit(lanes);
   const std::uint32_t id = warp.row<std::uint32_t>(op.slots[0])[lane];
   const std::uint32_t threads = warp.row<std::uint32_t>(op.slots[1])[lane];
-  if (id >= kBarrierCount || threads % kWarpSize != 0 || threads > kWarpSize * kWarpSize) {
-    warp.fault(
-        FaultKind::illegal_instruction, lane,
-        fmt::format("barrier {} of {} threads: the number must be below 16, and the count a multiple of 32 up to 1024",
-                    id, threads));
-  }
+  if (id >= kBarrierCount || threads % kWarpSize != 0 || threads > kWarpSize * kWarpSize)
+    refuse_barrier(warp, lane, id, threads);
   warp.record(Record::barrier(id, static_cast<std::int32_t>(threads), !runner.more_partners));
   if constexpr (kVotes) warp.block->vote(id, {count_bits(warp.predicate(op.slots[2]) & lanes), count_bits(lanes)});
   if (!runner.more_partners) warp.block->arrive(runner, id, threads, kWaits);

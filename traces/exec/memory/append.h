@@ -7,7 +7,7 @@ namespace warpsim::exec {
 
 template <typename T>
 [[gnu::noinline]] void make_room(std::vector<T>& list) {
-  list.reserve(2 * list.size() + 8);
+  list.reserve(list.size() + list.size() / 2 + 8);
 }
 
 template <typename T>

@@ -15,25 +15,15 @@
 
 #include "traces/exec/memory/append.h"
 #include "traces/exec/memory/row_access.h"
+#include "traces/exec/memory/row_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpsim::exec::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 using Offsets = std::array<std::uint32_t, kWarpSize>;  // aligned to 64 bytes
-using OffsetTag = hn::CappedTag<std::uint32_t, 16>;
+using OffsetTag = ValueTag<std::uint32_t>;
 using OffsetVector = hn::Vec<OffsetTag>;
-inline constexpr auto kOffsetsPerVector = static_cast<unsigned>(hn::MaxLanes(OffsetTag()));
-
-alignas(64) inline constexpr Offsets kLaneIndices{0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-                                                  16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
-
-HWY_INLINE LaneMask lanes_of(hn::Mask<OffsetTag> mask, unsigned first_lane) {
-  std::uint64_t bits = 0;
-  hn::StoreMaskBits(OffsetTag(), mask, reinterpret_cast<std::uint8_t*>(&bits));
-  return static_cast<LaneMask>(bits) << first_lane;
-}
+inline constexpr auto kOffsetsPerVector = kPerVector<std::uint32_t>;
 
 // Zero in the lanes that are at most `limit` and a multiple of `alignment`.
 HWY_INLINE OffsetVector misfit(OffsetVector offsets, std::uint32_t limit, std::uint32_t alignment) {
@@ -50,7 +40,7 @@ HWY_INLINE LaneMask narrow_offsets(const std::uint32_t* bases, std::uint32_t dis
   for (unsigned lane = 0; lane < kWarpSize; lane += kOffsetsPerVector) {
     const OffsetVector offset = hn::Add(hn::Load(d, bases + lane), hn::Set(d, displacement));
     hn::Store(offset, d, &offsets[lane]);
-    bad |= lanes_of(hn::Ne(misfit(offset, limit, alignment), hn::Zero(d)), lane);
+    bad |= lanes_of<std::uint32_t>(hn::Ne(misfit(offset, limit, alignment), hn::Zero(d)), lane);
   }
   return bad;
 }
@@ -69,7 +59,7 @@ HWY_INLINE LaneMask wide_offsets(const Address* addresses, Address origin, std::
     const OffsetVector borrow = hn::VecFromMask(d, hn::Lt(low, origin_low));
     const OffsetVector excess = hn::Add(hn::Sub(high, origin_high), borrow);
     hn::Store(offset, d, &offsets[lane]);
-    bad |= lanes_of(hn::Ne(hn::Or(excess, misfit(offset, limit, alignment)), hn::Zero(d)), lane);
+    bad |= lanes_of<std::uint32_t>(hn::Ne(hn::Or(excess, misfit(offset, limit, alignment)), hn::Zero(d)), lane);
   }
   return bad;
 }
@@ -107,7 +97,7 @@ HWY_INLINE LaneMask departures(const Offsets& offsets, std::uint32_t first, cons
     OffsetVector expected = hn::Add(hn::Set(d, first), hn::Mul(index, hn::Set(d, pattern.stride)));
     if (pattern.row_bits != 5)
       expected = hn::Add(expected, hn::Mul(hn::ShiftRightSame(index, pattern.row_bits), hn::Set(d, row_step)));
-    different |= lanes_of(hn::Ne(hn::Load(d, &offsets[lane]), expected), lane);
+    different |= lanes_of<std::uint32_t>(hn::Ne(hn::Load(d, &offsets[lane]), expected), lane);
   }
   return different;
 }

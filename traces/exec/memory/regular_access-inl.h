@@ -16,25 +16,13 @@
 #include "traces/exec/memory/append.h"
 #include "traces/exec/memory/copy_bytes.h"
 #include "traces/exec/memory/row_access.h"
+#include "traces/exec/memory/row_vectors-inl.h"
 #include "traces/exec/simt/warp_runner.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpsim::exec::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 inline constexpr unsigned kHalfWarp = kWarpSize / 2;
-
-template <typename T>
-using ValueTag = hn::CappedTag<T, 64 / sizeof(T)>;
-template <typename T>
-inline constexpr auto kPerVector = static_cast<unsigned>(hn::MaxLanes(ValueTag<T>()));
-
-template <typename T>
-HWY_INLINE auto mask_from(LaneMask lanes, unsigned first_lane) {
-  const std::uint64_t bits = lanes >> first_lane;
-  return hn::LoadMaskBits(ValueTag<T>(), reinterpret_cast<const std::uint8_t*>(&bits));
-}
 
 // The rows of an access's elements. These methods move one vector's worth of lanes between them and memory, in which
 // each lane's elements lie side by side.
@@ -159,7 +147,8 @@ struct RegularAccess {
   HWY_INLINE void prefetch_what_follows() const {
     constexpr std::size_t kHostLine = 64;
     constexpr std::size_t kRun = std::size_t{kBytes} * kWarpSize;
-    for (std::size_t line = 0; line < kRun; line += kHostLine) __builtin_prefetch(halves[0] + 2 * kRun + line);
+    HWY_UNROLL(8)
+    for (std::size_t line = 0; line < kRun; line += kHostLine) __builtin_prefetch(halves[0] + 4 * kRun + line);
   }
 
   HWY_INLINE void record(ptx::WarpChunk& stream, LaneMask lanes) const {
@@ -188,7 +177,7 @@ HWY_INLINE bool load_regularly(const WarpRunner& warp, const Operation& op, Lane
   for (unsigned lane = 0; lane < kWarpSize; lane += kPerVector<T>) {
     if constexpr (!kWholeWarp) {
       const auto loaded = hn::LoadU(d, reinterpret_cast<const T*>(access.at(lane)));
-      hn::Store(hn::IfThenElse(mask_from<T>(lanes, lane), loaded, rows.part(0, lane)), d, rows.rows[0] + lane);
+      store_active(loaded, rows.rows[0], lane, lanes);
     } else if (access.stride == 0) {
       rows.broadcast(access.at(lane), lane);
     } else {
@@ -206,9 +195,12 @@ HWY_INLINE bool store_regularly(const WarpRunner& warp, const Operation& op, Lan
   const bool logged = access.kIsGlobal && warp.stream != nullptr;
   if ((logged && !kWholeWarp) || warp.execution().watching) return false;
   if (!access.template find<kWholeWarp>(warp, op, lanes) || access.stride == 0) return false;
+  if (access.kIsGlobal && !logged) access.prefetch_what_follows();
   const ElementRows<T, kCount> rows(warp, op);
   if (warp.stream != nullptr) access.record(*warp.stream, lanes);
   if (logged) {
+    // The commit is serial work, so it should find these lines near.
+    for (std::byte* half : access.halves) __builtin_prefetch(half, 1, 1);
     std::array<std::byte, kBytes * kWarpSize> buffer;
     const std::byte* packed = rows.packed_in(buffer);
     warp.domain->log.write(access.halves[0], packed, kBytes * (access.is_one_run() ? kWarpSize : kHalfWarp));

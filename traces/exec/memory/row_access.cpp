@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "traces/exec/arithmetic/host_vectors.h"
 #include "traces/exec/memory/copy_bytes.h"
 #include "traces/exec/memory/spaces.h"
 #include "traces/exec/simt/warp_runner.h"
@@ -218,26 +219,33 @@ void store_small(Warp& warp, const Operation& op, LaneMask lanes) {
   }
 }
 
+// The paths for a part of a warp are kept apart, so that those for a whole one need few registers.
 template <typename T, unsigned kCount, typename Base>
-HWY_FLATTEN void load_regular_or_not(Warp& warp, const Operation& op, LaneMask lanes) {
-  const WarpRunner& runner = runner_of(warp);
-  if (lanes == kAllLanes) {
-    if (load_regularly<T, kCount, Base, true>(runner, op, lanes)) return;
-  } else if constexpr (kCount == 1) {
-    if (load_regularly<T, kCount, Base, false>(runner, op, lanes)) return;
+HWY_NOINLINE HWY_FLATTEN void load_part(Warp& warp, const Operation& op, LaneMask lanes) {
+  if constexpr (kCount == 1) {
+    if (load_regularly<T, kCount, Base, false>(runner_of(warp), op, lanes)) return;
   }
   load<T, kCount>(warp, op, lanes);
 }
 
 template <typename T, unsigned kCount, typename Base>
-HWY_FLATTEN void store_regular_or_not(Warp& warp, const Operation& op, LaneMask lanes) {
-  const WarpRunner& runner = runner_of(warp);
-  if (lanes == kAllLanes) {
-    if (store_regularly<T, kCount, Base, true>(runner, op, lanes)) return;
-  } else if constexpr (kCount == 1) {
-    if (store_regularly<T, kCount, Base, false>(runner, op, lanes)) return;
+HWY_FLATTEN void load_regular_or_not(Warp& warp, const Operation& op, LaneMask lanes) {
+  if (lanes != kAllLanes) return load_part<T, kCount, Base>(warp, op, lanes);
+  if (!load_regularly<T, kCount, Base, true>(runner_of(warp), op, lanes)) load<T, kCount>(warp, op, lanes);
+}
+
+template <typename T, unsigned kCount, typename Base>
+HWY_NOINLINE HWY_FLATTEN void store_part(Warp& warp, const Operation& op, LaneMask lanes) {
+  if constexpr (kCount == 1) {
+    if (store_regularly<T, kCount, Base, false>(runner_of(warp), op, lanes)) return;
   }
   store<T, kCount>(warp, op, lanes);
+}
+
+template <typename T, unsigned kCount, typename Base>
+HWY_FLATTEN void store_regular_or_not(Warp& warp, const Operation& op, LaneMask lanes) {
+  if (lanes != kAllLanes) return store_part<T, kCount, Base>(warp, op, lanes);
+  if (!store_regularly<T, kCount, Base, true>(runner_of(warp), op, lanes)) store<T, kCount>(warp, op, lanes);
 }
 
 template <typename T, unsigned kCount>
@@ -288,20 +296,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim::exec {
 
-HWY_EXPORT(pick_access);
-HWY_EXPORT(land_any);
-HWY_EXPORT(record_any);
-
-Handler load_handler(AccessForm form) { return HWY_DYNAMIC_DISPATCH(pick_access)(form, true); }
-Handler store_handler(AccessForm form) { return HWY_DYNAMIC_DISPATCH(pick_access)(form, false); }
+Handler load_handler(AccessForm form) { return WARPSIM_WIDEST_COPY(pick_access)(form, true); }
+Handler store_handler(AccessForm form) { return WARPSIM_WIDEST_COPY(pick_access)(form, false); }
 
 bool land_lanes(Warp& warp, AccessForm form, const AddressOperand& address, LaneMask lanes, LandedLanes& landed) {
-  return HWY_DYNAMIC_DISPATCH(land_any)(warp, form, address, lanes, landed);
+  return WARPSIM_WIDEST_COPY(land_any)(warp, form, address, lanes, landed);
 }
 
 bool record_nearby(ptx::WarpChunk& stream, const RecordHeader& header, const LaneAddresses& addresses, Address low,
                    std::uint32_t span) {
-  return HWY_DYNAMIC_DISPATCH(record_any)(stream, header, addresses, low, span);
+  return WARPSIM_WIDEST_COPY(record_any)(stream, header, addresses, low, span);
 }
 
 }  // namespace warpsim::exec

@@ -6,8 +6,7 @@
 
 namespace warpsim::exec {
 
-Block::Block(Cluster& cluster, unsigned rank)
-    : warps(cluster.domain().execution.shape().warps_per_block()), cluster_(&cluster), rank_(rank) {}
+Block::Block(Cluster& cluster, unsigned rank) : cluster_(&cluster), rank_(rank) {}
 
 void Block::start(std::uint32_t sm) {
   const Execution& execution = cluster_->domain().execution;
@@ -18,7 +17,7 @@ void Block::start(std::uint32_t sm) {
   const Dim3 inner = position_in(size, rank_);
   id_ = {outer.x * size.x + inner.x, outer.y * size.y + inner.y, outer.z * size.z + inner.z};
   sm_ = sm;
-  if (std::exchange(barriers_in_use_, false)) barriers_ = {};
+  for_each_bit(std::exchange(barriers_in_use_, 0), [&](unsigned id) { barriers_[id] = {}; });
   mbarriers.clear();
   live_warps_ = static_cast<std::uint32_t>(warps.size());
   ready_ = kAllLanes >> (kWarpSize - live_warps_);
@@ -57,35 +56,24 @@ void Block::wake_parked_warps() {
 }
 
 void Block::finish(WarpRunner& warp) {
-  if (--live_warps_ != 0 && barriers_in_use_) {
-    for (Barrier& barrier : barriers_) release_if_complete(barrier);
-  }
+  if (--live_warps_ != 0) for_each_bit(barriers_in_use_, [&](unsigned id) { release_if_complete(barriers_[id]); });
   cluster_->finish(warp);
 }
 
 void Block::vote(unsigned id, BarrierVotes votes) {
+  barriers_in_use_ |= 1U << id;
   barriers_[id].votes.yes += votes.yes;
   barriers_[id].votes.all += votes.all;
 }
 
-void Block::arrive(WarpRunner& warp, unsigned id, std::uint32_t threads, bool waits) {
-  Barrier& barrier = barriers_[id];
-  barriers_in_use_ = true;
-  barrier.expected = divide_up(threads, kWarpSize);
-  ++barrier.arrived;
-  warp.votes = barrier.votes;
-  release_if_complete(barrier);
-  if (!waits || barrier.arrived == 0) return;
-  barrier.waiting |= 1U << warp.index;
-  warp.wait_for(Status::barrier);
-}
-
-void Block::release_if_complete(Barrier& barrier) {
-  if (barrier.arrived == 0 || barrier.arrived < (barrier.expected == 0 ? live_warps_ : barrier.expected)) return;
-  for_each_bit(barrier.waiting, [&](unsigned warp) {
-    warps[warp].votes = barrier.votes;
-    wake(warp);
+void Block::release(Barrier& barrier) {
+  WarpRunner* const runners = warps.data();
+  for_each_bit(barrier.waiting, [runners, votes = barrier.votes](unsigned warp) {
+    runners[warp].votes = votes;
+    runners[warp].status = Status::ready;
   });
+  ready_ |= barrier.waiting;
+  parked_ &= ~barrier.waiting;
   barrier = {};
 }
 

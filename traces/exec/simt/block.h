@@ -58,7 +58,11 @@ class Block {
     BarrierVotes votes;
   };
 
-  void release_if_complete(Barrier& barrier);
+  void release_if_complete(Barrier& barrier) {
+    if (barrier.arrived != 0 && barrier.arrived >= (barrier.expected == 0 ? live_warps_ : barrier.expected))
+      release(barrier);
+  }
+  void release(Barrier& barrier);
   void finish(WarpRunner& warp);
 
   Cluster* cluster_;
@@ -69,8 +73,20 @@ class Block {
   std::span<std::byte> shared_;
   std::uint32_t ready_ = 0, parked_ = 0;  // a bit for each warp
   std::uint32_t live_warps_ = 0;
-  bool barriers_in_use_ = false;
+  std::uint32_t barriers_in_use_ = 0;  // a bit for each
   std::array<Barrier, kBarrierCount> barriers_{};
 };
+
+inline void Block::arrive(WarpRunner& warp, unsigned id, std::uint32_t threads, bool waits) {
+  Barrier& barrier = barriers_[id];
+  barriers_in_use_ |= 1U << id;
+  barrier.expected = divide_up(threads, kWarpSize);
+  ++barrier.arrived;
+  warp.votes = barrier.votes;
+  release_if_complete(barrier);
+  if (!waits || barrier.arrived == 0) return;
+  barrier.waiting |= 1U << warp.index;
+  warp.wait_for(Status::barrier);
+}
 
 }  // namespace warpsim::exec

@@ -12,15 +12,16 @@ constexpr std::uint32_t kMostTimeOuts = 20000;
 
 }  // namespace
 
-Cluster::Cluster(Domain& domain) : domain_(domain) {
-  const std::uint64_t size = domain.execution.shape().cluster.count();
-  blocks.reserve(size);
-  for (unsigned rank = 0; rank < size; ++rank) blocks.emplace_back(*this, rank);
-}
-
-void Cluster::reset(std::uint64_t index) {
+void Cluster::reset(Domain& domain, std::uint64_t index) {
+  const LaunchShape& shape = domain.execution.shape();
+  domain_ = &domain;
   index_ = index;
-  live_warps_ = static_cast<std::uint32_t>(blocks.size() * blocks.front().warps.size());
+  if (blocks.size() != shape.cluster.count()) {
+    blocks.clear();
+    for (unsigned rank = 0; rank < shape.cluster.count(); ++rank) blocks.emplace_back(*this, rank);
+  }
+  for (Block& block : blocks) block.warps.resize(shape.warps_per_block());
+  live_warps_ = static_cast<std::uint32_t>(blocks.size() * shape.warps_per_block());
   arrived_ = time_outs_ = 0;
   phase_ = 0;
 }

@@ -11,12 +11,13 @@ namespace warpsim::exec {
 
 class Cluster {
  public:
-  explicit Cluster(Domain& domain);
+  Cluster() = default;
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   ~Cluster() = default;
 
-  void reset(std::uint64_t index);
+  // It may have served another launch before.
+  void reset(Domain& domain, std::uint64_t index);
   // Runs warps until none is ready.
   void advance();
   // Gives up the waits that are only there for the sake of timing. False if there are none.
@@ -31,7 +32,7 @@ class Cluster {
   void finish(const WarpRunner& warp);
   void phase_ended() { time_outs_ = 0; }
 
-  [[nodiscard]] Domain& domain() const { return domain_; }
+  [[nodiscard]] Domain& domain() const { return *domain_; }
   [[nodiscard]] std::uint64_t index() const { return index_; }
 
   template <typename Visit>
@@ -48,7 +49,7 @@ class Cluster {
   [[nodiscard]] bool is_stuck();
   void release_if_complete();
 
-  Domain& domain_;
+  Domain* domain_ = nullptr;
   std::uint64_t index_ = 0;
   std::uint32_t live_warps_ = 0;
   std::uint32_t arrived_ = 0;

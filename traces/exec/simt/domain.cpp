@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "traces/exec/simt/cluster.h"
+#include "traces/ptx/spares.h"
 
 namespace warpsim::exec {
 
@@ -15,16 +16,15 @@ Cluster& Domain::cluster(std::uint64_t index) {
         std::find_if(clusters_.rbegin(), clusters_.rend(), [&](const auto& open) { return open->index() == index; });
     if (known != clusters_.rend()) return **known;
   }
-  if (spare_clusters_.empty()) spare_clusters_.push_back(std::make_unique<Cluster>(*this));
-  clusters_.push_back(std::move(spare_clusters_.back()));
-  spare_clusters_.pop_back();
-  clusters_.back()->reset(index);
+  clusters_.push_back(ptx::Spares<Cluster>::take());
+  clusters_.back()->reset(*this, index);
   return *clusters_.back();
 }
 
 void Domain::retire(const Cluster& cluster) {
   const auto found = std::ranges::find(clusters_, &cluster, &std::unique_ptr<Cluster>::get);
-  spare_clusters_.push_back(std::move(*found));
+  // One that was abandoned midway holds state that a start does not clear.
+  if (cluster.finished()) ptx::Spares<Cluster>::give_back(std::move(*found));
   clusters_.erase(found);
 }
 

@@ -55,7 +55,7 @@ class Domain {
 
   std::array<Reach, 64> reaches_{};
   std::uint64_t generation_ = 0;
-  std::vector<std::unique_ptr<Cluster>> clusters_, spare_clusters_;
+  std::vector<std::unique_ptr<Cluster>> clusters_;
   std::string printed_;
   std::set<std::uint32_t> warned_;
   std::vector<std::function<void()>> deferred_;

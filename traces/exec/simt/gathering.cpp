@@ -74,6 +74,7 @@ void WarpRunner::restore_visit(LaneMask lanes) {
 }
 
 bool WarpRunner::choose_path() {
+  if (paths_.others.empty()) return false;
   for (;;) {
     const bool any_parked = std::ranges::any_of(paths_.others, is_parked);
     if (any_parked) wake_parked_paths();

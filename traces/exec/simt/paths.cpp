@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "traces/exec/memory/append.h"
+
 namespace warpsim::exec {
 namespace {
 
@@ -18,16 +20,17 @@ void Paths::reset(LaneMask lanes) {
   live_ = lanes;
 }
 
-Paths::Join* Paths::innermost(LaneMask lanes) {
-  const auto found =
-      std::find_if(joins_.rbegin(), joins_.rend(), [&](const Join& join) { return (join.lanes & lanes) != 0; });
-  return found == joins_.rend() ? nullptr : &*found;
+inline Paths::Join* Paths::innermost(LaneMask lanes) {
+  for (std::size_t index = joins_.size(); index-- > 0;) {
+    if ((joins_[index].lanes & lanes) != 0) return &joins_[index];
+  }
+  return nullptr;
 }
 
 void Paths::expect_meeting(std::uint32_t stretch, LaneMask lanes, std::uint32_t depth) {
   if (stretch == kNoStretch) return;
   const Join* known = innermost(lanes);
-  if (known == nullptr || known->stretch != stretch || known->depth != depth) joins_.push_back({stretch, depth, lanes});
+  if (known == nullptr || known->stretch != stretch || known->depth != depth) append(joins_, {stretch, depth, lanes});
   if ((lanes & current.lanes) != 0) meeting_ = stretch;
 }
 
@@ -36,7 +39,7 @@ void Paths::fork(LaneMask lanes, std::uint32_t stretch, std::uint32_t depth) {
   current.lanes &= ~lanes;
   Join* join = innermost(lanes);
   if (join == nullptr || join->stretch != stretch || join->depth != depth) {
-    others.push_back({stretch, lanes, depth});
+    append(others, {stretch, lanes, depth});
   } else if ((join->arrived |= lanes) == join->lanes) {
     settle();
   }

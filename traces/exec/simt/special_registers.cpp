@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "traces/exec/simt/cluster.h"
 
@@ -131,7 +132,7 @@ void fill_warp_specials(WarpRunner& runner) {
     } else if (special->scope == thread) {
       const std::uint32_t* ids = &execution.thread_ids[special->axis()][std::size_t{runner.index} * kWarpSize];
       if (row.width == Width::narrow) {
-        std::copy_n(ids, kWarpSize, runner.row<std::uint32_t>(row.slot));
+        std::memcpy(runner.bytes_of(row.slot), ids, kRowBytes);
       } else {
         fill_by_lane(runner.bytes_of(row.slot), row.width, [&](unsigned lane) { return ids[lane]; });
       }

@@ -51,12 +51,14 @@ void WarpRunner::start(Block& owner, unsigned warp, std::byte* registers, std::b
   const Execution& launch = execution();
   index = warp;
   bases = {registers, launch.constants.data()};
+  stretches_ = launch.code.stretches.data();
+  operations_ = launch.code.operations.data();
   local = stacks;
   shared = owner.shared();
   stream = launch.timed ? &buffer : nullptr;
   buffer.clear();
   carry = 0;
-  cluster_phase = 0;
+  cluster_phase = clock_reads_ = 0;
   repetition = {};
   ran = true;
   drained = !launch.timed;
@@ -85,20 +87,6 @@ inline bool WarpRunner::is_far_ahead() const {
   return !buffer.visits.empty() && (bytes_in(buffer) >= kStreamBytes || domain->log.size() >= kLogEntries);
 }
 
-void WarpRunner::run() {
-  ran = true;
-  status = is_far_ahead() ? Status::full : Status::ready;
-  while (status == Status::ready) {
-    if (paths_.running()) {
-      status = follow_path();
-    } else if (!choose_path()) {
-      status = live() == 0 ? Status::finished : Status::parked;
-    }
-    if (status == Status::ready) status = std::exchange(pending_, Status::ready);
-  }
-  permitted_ = permitted_ && status == Status::aside;
-}
-
 inline void WarpRunner::execute(const Operation* first, const Operation* end, LaneMask lanes) {
   for (const Operation* op = first; op != end; ++op) {
     current = op;
@@ -118,9 +106,9 @@ void WarpRunner::skip(const Operation& op) const {
 }
 
 // Gives Status::ready if the path has ended or stepped aside, or if the warp is to wait for `pending_`.
-Status WarpRunner::follow_path() {
-  const Stretch* const stretches = execution().code.stretches.data();
-  const Operation* const operations = execution().code.operations.data();
+[[gnu::always_inline]] inline Status WarpRunner::follow_path() {
+  const Stretch* const stretches = stretches_;
+  const Operation* const operations = operations_;
   Path& path = paths_.current;
   do {
     const Stretch& stretch = stretches[path.stretch];
@@ -160,6 +148,20 @@ Status WarpRunner::follow_path() {
     if (stretch.exit == Exit::pause && pending_ != Status::ready) return Status::ready;
   } while (paths_.running());
   return Status::ready;
+}
+
+void WarpRunner::run() {
+  ran = true;
+  status = is_far_ahead() ? Status::full : Status::ready;
+  while (status == Status::ready) {
+    if (paths_.running()) {
+      status = follow_path();
+    } else if (!choose_path()) {
+      status = live() == 0 ? Status::finished : Status::parked;
+    }
+    if (status == Status::ready) status = std::exchange(pending_, Status::ready);
+  }
+  permitted_ = permitted_ && status == Status::aside;
 }
 
 Status WarpRunner::before_unusual(const Stretch& stretch) {

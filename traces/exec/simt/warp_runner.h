@@ -116,11 +116,11 @@ class WarpRunner : public Warp {
   Slot exchange_operand(const Path& path);
   void hold_visit(LaneMask lanes);
   void restore_visit(LaneMask lanes);
-  [[nodiscard]] const Stretch& stretch_of(const Path& path) const { return execution().code.stretches[path.stretch]; }
-  [[nodiscard]] const Operation& operation_of(const Path& path) const {
-    return execution().code.operations[stretch_of(path).first];
-  }
+  [[nodiscard]] const Stretch& stretch_of(const Path& path) const { return stretches_[path.stretch]; }
+  [[nodiscard]] const Operation& operation_of(const Path& path) const { return operations_[stretch_of(path).first]; }
 
+  const Stretch* stretches_ = nullptr;  // those of the kernel's code
+  const Operation* operations_ = nullptr;
   Paths paths_;
   CallStack calls_;
   Status pending_ = Status::ready;

@@ -1,4 +1,5 @@
 // Planes and their product on the host's widest vectors. Eigen is fixed to the baseline, which is too slow for wgmma.
+#include "traces/exec/arithmetic/host_vectors.h"
 #include "traces/exec/tensor/planes.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -102,13 +103,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim::exec {
 
-HWY_EXPORT(multiply);
-HWY_EXPORT(pick_half_unpacker);
-
-Unpack half_unpacker(bool is_b) { return HWY_DYNAMIC_DISPATCH(pick_half_unpacker)(is_b); }
+Unpack half_unpacker(bool is_b) { return WARPSIM_WIDEST_COPY(pick_half_unpacker)(is_b); }
 
 void multiply_with_widest_vectors(const PlaneProduct& product, TileSums* sums) {
-  HWY_DYNAMIC_DISPATCH(multiply)(product, sums);
+  WARPSIM_WIDEST_COPY(multiply)(product, sums);
 }
 
 }  // namespace warpsim::exec

@@ -2,14 +2,22 @@
 #include <algorithm>
 
 #include "traces/ptx/lowering/retries.h"
+#include "traces/ptx/spares.h"
 
 namespace warpsim::ptx {
 namespace {
 
-class WarpMatcher {
+class alignas(64) WarpMatcher {
  public:
-  WarpMatcher(const LoweredKernel& kernel, BlockVisits& source, unsigned warp)
-      : kernel_(&kernel), source_(&source), warp_(warp) {}
+  // Its buffers keep their room from one block to the next.
+  void start(const LoweredKernel& kernel, BlockVisits& source, unsigned warp) {
+    kernel_ = &kernel;
+    source_ = &source;
+    warp_ = warp;
+    chunk_.clear();
+    position_ = next_pc_ = exited_ = 0;
+    following_ = nullptr;
+  }
 
   Fetch next(std::optional<Cycle> now, Step& step) {
     for (;;) {
@@ -44,7 +52,7 @@ class WarpMatcher {
       ++position_;
     } else {
       if (code.versions > 1) region = choose_version(region, code.versions);
-      match_slots(*region, code.slot, step);
+      if (code.slot != 0 || !match_in_place(*region, step)) match_slots(*region, code.slot, step);
     }
     following_ = region->goes_on ? region + 1 : nullptr;
     exited_ = region->exits_early ? exited_ | mask : exited_ & ~mask;
@@ -70,6 +78,20 @@ class WarpMatcher {
     return region;
   }
 
+  // The common case: the next visits are the region's slots, in order, so they need no copy.
+  bool match_in_place(const Region& region, Step& step) {
+    const std::size_t count = region.slots.size();
+    if (position_ + count >= chunk_.visits.size() || !region.swap_loops.empty()) return false;
+    const Visit* visits = &chunk_.visits[position_];
+    for (std::size_t slot = 0; slot < count; ++slot) {
+      if (visits[slot].segment != region.slots[slot].segment) return false;
+    }
+    step.ops = region.ops;
+    step.visits = visits;
+    position_ += static_cast<std::uint32_t>(count);
+    return true;
+  }
+
   // A diverged warp may enter or leave a region midway; it then gets only the ops of the slots it passed.
   void match_slots(const Region& region, std::size_t first, Step& step) {
     const std::vector<Region::Slot>& slots = region.slots;
@@ -86,7 +108,7 @@ class WarpMatcher {
       visits_[end++] = *visit;
       ++ahead;
     }
-    position_ += ahead;
+    position_ += static_cast<std::uint32_t>(ahead);
     const bool is_whole = first == 0 && end == slots.size();
     if (!is_whole) {
       some_ops_.clear();
@@ -152,15 +174,15 @@ class WarpMatcher {
     mask &= 0 - mask;
   }
 
-  const LoweredKernel* kernel_;
-  BlockVisits* source_;
-  unsigned warp_;
-  WarpChunk chunk_;
-  std::size_t position_ = 0;
+  const LoweredKernel* kernel_ = nullptr;
   const Region* following_ = nullptr;  // in the same block as the last
+  std::uint32_t position_ = 0;
   std::uint32_t next_pc_ = 0;
   LaneMask last_mask_ = 0;
   LaneMask exited_ = 0;  // lanes whose last step ended in a predicated exit
+  unsigned warp_ = 0;
+  WarpChunk chunk_;
+  BlockVisits* source_ = nullptr;
   std::vector<Visit> visits_;
   std::vector<Op> some_ops_;
 };
@@ -169,17 +191,22 @@ class LoweredBlock final : public BlockStream {
  public:
   LoweredBlock(const LoweredKernel& kernel, std::unique_ptr<BlockVisits> visits, unsigned warps)
       : visits_(std::move(visits)) {
-    warps_.reserve(warps);
-    for (unsigned warp = 0; warp < warps; ++warp) warps_.emplace_back(kernel, *visits_, warp);
+    warps_->resize(warps);
+    for (unsigned warp = 0; warp < warps; ++warp) (*warps_)[warp].start(kernel, *visits_, warp);
   }
+  LoweredBlock(const LoweredBlock&) = delete;
+  LoweredBlock& operator=(const LoweredBlock&) = delete;
+  ~LoweredBlock() override { Spares<Matchers>::give_back(std::move(warps_)); }
 
-  Fetch next(unsigned warp, Cycle now, Step& step) override { return warps_[warp].next(now, step); }
-  Fetch ahead(unsigned warp, Step& step) override { return warps_[warp].next(std::nullopt, step); }
+  Fetch next(unsigned warp, Cycle now, Step& step) override { return (*warps_)[warp].next(now, step); }
+  Fetch ahead(unsigned warp, Step& step) override { return (*warps_)[warp].next(std::nullopt, step); }
   [[nodiscard]] std::string describe_wait(unsigned warp) const override { return visits_->describe_wait(warp); }
 
  private:
+  using Matchers = std::vector<WarpMatcher>;
+
+  std::unique_ptr<Matchers> warps_ = Spares<Matchers>::take();
   std::unique_ptr<BlockVisits> visits_;
-  std::vector<WarpMatcher> warps_;
 };
 
 class LoweredSource final : public KernelSource {

@@ -1,20 +1,11 @@
 #include "traces/exec/arithmetic/host_vectors.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include "tests/traces/exec/arithmetic/snippet.h"
 
 namespace warpsim::test {
 namespace {
-
-// Hides some of the host's instruction sets while it lives.
-struct Without {
-  explicit Without(std::int64_t targets) { hwy::DisableTargets(targets); }
-  Without(const Without&) = delete;
-  Without& operator=(const Without&) = delete;
-  ~Without() { hwy::DisableTargets(0); }
-};
 
 TEST(HostVectors, EveryWidthGivesTheSameBits) {
   const Words a = random_words(256, 1);
@@ -29,6 +20,10 @@ TEST(HostVectors, EveryWidthGivesTheSameBits) {
         "prmt.b32 %rd, %ra, %rb, %rc",
         "bfe.s32 %rd, %ra, %rb, %rc",
         "set.lt.u32.u64 %rd, %la, %lb",
+        "set.ge.u32.s32 %rd, %ra, %rb",
+        "set.leu.u32.f32 %rd, %ra, %rb",
+        "shfl.sync.up.b32 %rd, %ra, %rb, %rc, -1",
+        "shfl.sync.idx.b32 %rd, %ra, %rb, %rc, -1",
         "fma.rm.f32 %rd, %ra, %rb, %rc",
         "fma.rn.ftz.f32 %rd, %ra, %rb, %rc",
         "fma.rz.f64 %ld, %la, %lb, %lc",
@@ -50,8 +45,8 @@ TEST(HostVectors, EveryWidthGivesTheSameBits) {
         "cvt.rn.satfinite.e4m3x2.f32 %hd, %ra, %rb",
         "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {_,%rd,_,_}, {%ra,%rb}, {%rc}, {%ra,%rb,%rc,%ra}"}) {
     const Words widest = run_snippet(snippet, a, b, c);
-    for (const std::int64_t hidden : {HWY_AVX3, HWY_AVX3 | HWY_AVX2}) {
-      const Without narrower(hidden);
+    for (const exec::HostVectors vectors : {exec::HostVectors::avx2, exec::HostVectors::baseline}) {
+      const exec::HostVectorLimit narrower(vectors);
       ASSERT_NE(exec::host_vectors(), exec::HostVectors::avx512);
       EXPECT_EQ(run_snippet(snippet, a, b, c), widest) << snippet;
     }
