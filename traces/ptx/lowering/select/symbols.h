@@ -22,7 +22,6 @@ class Symbols {
 
   // Functions and unknown names count as global variables.
   [[nodiscard]] Symbol find(std::string_view name) const;
-  [[nodiscard]] bool has_stack_frame() const { return local_bytes_ > 0; }
 
  private:
   void add(const Variable& variable, bool of_kernel);
