@@ -9,14 +9,17 @@ namespace {
 
 class alignas(64) WarpMatcher {
  public:
-  // Its buffers keep their room from one block to the next.
+  // Only the room in its buffers outlasts a block.
   void start(const LoweredKernel& kernel, BlockVisits& source, unsigned warp) {
-    kernel_ = &kernel;
-    source_ = &source;
-    warp_ = warp;
-    chunk_.clear();
-    position_ = next_pc_ = exited_ = 0;
-    following_ = nullptr;
+    WarpMatcher fresh;
+    fresh.kernel_ = &kernel;
+    fresh.source_ = &source;
+    fresh.warp_ = warp;
+    fresh.chunk_ = std::move(chunk_);
+    fresh.chunk_.clear();
+    fresh.visits_ = std::move(visits_);
+    fresh.some_ops_ = std::move(some_ops_);
+    *this = std::move(fresh);
   }
 
   Fetch next(std::optional<Cycle> now, Step& step) {
