@@ -28,7 +28,8 @@ void Sm::proceed_carefully(Warp& warp) {
   for (;;) {
     if ((warp.op->flags & PlannedOp::kEnd) != 0 && !enter_step(warp)) return;
     const unsigned flags = warp.op->flags & warp.heeded;
-    if (flags == 0) return schedule(warp, sub_cores_[warp.sub_core], operands_ready(warp), warp.accounted);
+    if (flags == 0)
+      return schedule(warp, sub_cores_[warp.sub_core], operands_ready(warp), std::max(warp.accounted, now_));
     if ((flags & PlannedOp::kNewCodeLine) != 0 && !fetch_instruction(warp)) return;
     if (!await_operands(warp)) return;
   }
@@ -52,8 +53,9 @@ bool Sm::await_operands(Warp& warp) {
 }
 
 bool Sm::enter_step(Warp& warp) {
+  // At every step, so that time does not depend on where a tape ends: that differs between a run and its replay.
+  if (must_sleep_first(warp)) return false;
   while (warp.tape.peek<StepEntry>().ops == nullptr) {
-    if (must_sleep_first(warp)) return false;
     if (warp.tape.peek<StepEntry>().last) {
       finish_warp(warp);
       return false;
