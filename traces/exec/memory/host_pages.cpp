@@ -17,6 +17,8 @@ constexpr std::uint64_t kSmallestMapping = std::uint64_t{64} << 10;
 constexpr std::uint64_t kSmallAlignment = 128;  // so that a warp's aligned store is one line of a write log
 // Larger ones are often touched sparsely, as by a pointer chase, where each touch would cost a whole huge page.
 constexpr std::uint64_t kLargestDense = std::uint64_t{256} << 20;
+// But a program that clears a buffer mostly goes on to use all of it.
+constexpr std::uint64_t kLargestClearedDense = std::uint64_t{2} << 30;
 
 std::span<std::byte> whole_huge_pages(std::byte* first, std::uint64_t bytes) {
   const std::uint64_t skipped = -reinterpret_cast<std::uintptr_t>(first) % kHugePage;
@@ -62,6 +64,7 @@ void zero_host_pages(std::byte* first, std::uint64_t bytes) {
     std::memset(first, 0, bytes);
     return;
   }
+  if (bytes <= kLargestClearedDense) expect_dense_use(first, bytes);
   std::byte* const tail = pages.data() + pages.size();
   std::memset(first, 0, pages.data() - first);
   std::memset(tail, 0, first + bytes - tail);
