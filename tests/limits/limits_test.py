@@ -156,6 +156,10 @@ class Traces(Capped):
         self.refuses("1000000000", "a.wtrace", "kernel k { repeat 100000 { repeat 100000 { nop } } }")
         self.refuses("no instruction", "a.wtrace", "kernel k { repeat 1000000000 { if 0 { nop } } }")
 
+    def test_a_recorded_wait_in_dead_code_does_not_hang(self) -> None:
+        recording = (Path(__file__).parent.parent / "sim/traces/fixtures/v1-relay.wtrace").read_text()
+        self.refuses("cannot reach", "a.wtrace", recording.replace("mad.wide.u32 %rd1, %r0, 128, %rd0;", "ret;"))
+
     def test_decompression(self) -> None:
         self.refuses("line", "a.traceg.xz", xz_of_many(b"-" * MIB, 4096))
         self.refuses("blank", "a.traceg.xz", xz_of_many(b"\n" * MIB, 4096))

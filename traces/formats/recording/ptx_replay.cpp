@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "traces/formats/recording/poll_folder.h"
 #include "traces/formats/recording/stall_watch.h"
 
@@ -9,6 +11,7 @@ namespace warpsim::formats {
 namespace {
 
 constexpr std::size_t kVisitsPerPull = 64, kRecordsPerPull = 64;
+constexpr std::uint64_t kMostRetriesInAWindow = 1'000'000;
 
 // What the blocks of a launch share.
 struct Replay {
@@ -28,6 +31,13 @@ struct Polling {
   Phase phase = Phase::before_poll;
   std::shared_ptr<const Swap> swap{};  // the last try, if it was one
   std::size_t retried = 0;             // visits of the retry
+  std::uint64_t window = 0, retries_in_window = 0;
+
+  // A loop that the PTX cannot reach is lowered to nothing, so it would go round for ever without time passing.
+  void count_retry(std::uint64_t now) {
+    if (std::exchange(window, now) != now) retries_in_window = 0;
+    if (++retries_in_window > kMostRetriesInAWindow) throw Malformed("a warp waits in code that its PTX cannot reach");
+  }
 };
 
 class ReplayedBlock final : public ptx::BlockVisits {
@@ -165,6 +175,7 @@ class ReplayedBlock final : public ptx::BlockVisits {
     }
     polling.phase = Polling::Phase::before_poll;
     polling.retried = 0;
+    polling.count_retry(replay_.window);
     return true;
   }
 
