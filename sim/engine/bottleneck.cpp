@@ -18,6 +18,8 @@ namespace {
 constexpr double kDispatchSaturated = 0.8;
 // Below this, the work matters more to whoever reads the verdict, even where no one resource would save as much.
 constexpr double kLeastFixedShare = 1.0 / 3;
+// Beyond the SM, some work is writes that no warp waits for, so in a near tie the SM's resource is the limit.
+constexpr double kBufferedWeight = 0.9;
 
 struct Wait {
   std::string_view resource, sentence;
@@ -49,8 +51,8 @@ Wait wait_behind(Stall reason) {
   }
 }
 
-// Estimates, interval by interval, the cycles that each remedy would halve. The less busy the busiest resource is, the
-// more of its work already hides behind waits; and while it idles, warps wait in the proportions of their stalls.
+// Estimates, interval by interval, the cycles that each remedy would halve. The less busy a resource is, the more of
+// its work already hides behind waits; and while the busiest idles, warps wait in the proportions of their stalls.
 class Blame {
  public:
   // `sm_share` is of the SMs that have work: their resources can be saturated while the others have nothing to do.
@@ -59,16 +61,16 @@ class Blame {
   // `counters` are the launch's at the interval's end.
   void add_interval(double length, const Counters& counters) {
     if (length <= 0) return;
-    Account* busiest = &accounts_.front();
+    double busiest = 0;
     for (std::size_t index = 0; index < accounts_.size(); ++index) {
       // Work is counted when it is booked, so what does not fit this interval is done in the next.
       Account& account = accounts_[index];
-      account.busy = std::clamp((busy_cycles(resources()[index], counters) - account.done) / length, 0.0, 1.0);
-      account.done += account.busy * length;
-      if (account.busy > busiest->busy) busiest = &account;
+      const double busy = std::clamp((busy_cycles(resources()[index], counters) - account.done) / length, 0.0, 1.0);
+      account.done += length * busy;
+      account.blamed += length * busy * busy * (resources()[index].in_sm ? 1 : kBufferedWeight);
+      busiest = std::max(busiest, busy);
     }
-    busiest->blamed += length * busiest->busy * busiest->busy;
-    share_among_waits(length * (1 - busiest->busy), counters);
+    share_among_waits(length * (1 - busiest), counters);
   }
 
   [[nodiscard]] double busy_cycles(const Resource& resource, const Counters& counters) const {
@@ -87,7 +89,6 @@ class Blame {
 
  private:
   struct Account {
-    double busy = 0;  // as a share of the last interval
     double done = 0, blamed = 0;
   };
 
@@ -98,7 +99,8 @@ class Blame {
       if (stall == Stall::not_selected || stall == Stall::math_pipe) continue;
       const auto so_far = static_cast<double>(counters[counter_of(stall)]);
       // Warps at a barrier wait for whatever holds up the others, so that is the cause unless barriers far outweigh it.
-      weights[reason] = std::max(so_far - std::exchange(stalled_[reason], so_far), 0.0) / (stall == Stall::barrier ? 3 : 1);
+      weights[reason] =
+          std::max(so_far - std::exchange(stalled_[reason], so_far), 0.0) / (stall == Stall::barrier ? 3 : 1);
     }
     // A stall is counted once, however many intervals it lasts.
     if (std::reduce(weights.begin(), weights.end()) > 0) weights_ = weights;
@@ -130,7 +132,10 @@ Blame blame_for(const LaunchResult& result, const Config& config, double sm_shar
 
 // A few hot addresses keep one atomic unit busy, which no average over the slices shows.
 Wait refined(const Wait& wait, const Counters& counters) {
-  const bool contended = 2 * counters.named("l2.atomic_wait_cycles") > counters[counter_of(Stall::long_scoreboard)];
+  const auto stalled = [&](Stall reason) { return counters[counter_of(reason)]; };
+  const bool contended =
+      2 * counters.named("l2.atomic_wait_cycles") >
+      std::max({stalled(Stall::long_scoreboard), stalled(Stall::global_queue), stalled(Stall::drain)});
   if (wait.resource != "memory_latency" || !contended) return wait;
   return {"atomics", "atomics that contend for a few addresses; combine updates within a warp or block first"};
 }
@@ -151,8 +156,9 @@ Bottleneck bottleneck_of(const LaunchResult& result, const Config& config) {
   const auto fixed = static_cast<double>(result.fixed_cycles);
   const double working = std::max(cycles - fixed, 1.0);
   const auto by_launch = [&] {
-    return Bottleneck{"launch", fmt::format("Limited by the fixed cost of a launch, {:.0f}% of its time; give it more work.",
-                                            100 * fixed / cycles)};
+    return Bottleneck{"launch",
+                      fmt::format("Limited by the fixed cost of a launch, {:.0f}% of its time; give it more work.",
+                                  100 * fixed / cycles)};
   };
   if (fixed > working) return by_launch();
 

@@ -99,6 +99,8 @@ TEST_F(Report, OnTransposeItPointsAtTheUncoalescedLineAndTheConflictingOne) {
   EXPECT_THAT(out.substr(conflicts, padded - conflicts),
               ContainsRegex("transpose.cu:19 [^\n]*\n +\\^ Bank conflicts: 31.0 extra"));
   EXPECT_THAT(out.substr(padded), Not(HasSubstr("^")));
+  EXPECT_EQ(warpsim({"query", "SELECT bottleneck FROM kernel_results WHERE launch > 0", "--format", "csv"}),
+            "bottleneck\nl1_bandwidth\ndram_bandwidth\n");
 }
 
 TEST_F(Report, TheVerdictQuotesTheShareThatTheResourcesGaugeHas) {

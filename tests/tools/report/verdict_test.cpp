@@ -104,6 +104,9 @@ std::vector<Case> cases() {
               "ld.global.f64 %fd2, [x + 8 * thread]; repeat 500 { add.f64 %fd1, %fd1, %fd2; add.f32 %f1, %f1, %f1 }"),
       written("Softmax", "special", "grid=8 block=512", "repeat 300 { ex2.f32 %f1, %f1; add.f32 %f2, %f2, %f1 }"),
       written("Histogram", "atomics", "grid=8 block=256", "repeat 8 { atom.global.add.u32 %r1, [x], %r1 }"),
+      written("LoadThenCompute", "dram_bandwidth", "grid=8 block=512",
+              "repeat 16 { ld.global.v4.f32 {%f4..%f7}, [x + 16 * (thread + threads * iteration)] }\n"
+              "bar.sync; if warp == 0 { repeat 2000 { add.f32 %f1, %f1, %f4 } }"),
       written("TableLookup", "constant", "grid=8 block=256", "repeat 40 { ld.const.f32 %f1, [4 * random(32)] }"),
   };
 }
