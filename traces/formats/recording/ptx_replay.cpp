@@ -107,6 +107,12 @@ class ReplayedBlock final : public ptx::BlockVisits {
     }
   }
 
+  // Most runs are a segment of the same number, and neither wait nor end a wait.
+  [[nodiscard]] bool needs_no_care(std::uint32_t run) const {
+    const RecordedKernel::Match& match = kernel_.match(run);
+    return match.segment == run && match.segments == 1 && !match.continues && !match.awaits && !kernel_.roles().polls();
+  }
+
   // Takes in the chunk's last visit, which still names a run.
   void supply(Pull& pull) {
     const Visit visit = pull.chunk.visits.back();
@@ -139,8 +145,9 @@ class ReplayedBlock final : public ptx::BlockVisits {
     }
     pull.finished = item == StreamDecoder::Item::end;
     if (pull.finished || !may_run(pull, pull.stream.next_run())) return false;
+    const std::uint32_t run = pull.stream.next_run();
     pull.stream.read_visit(pull.chunk);
-    supply(pull);
+    if (!needs_no_care(run) || pull.chunk.visits.back().mask == 0) supply(pull);
     activity_.progressed = true;
     return true;
   }

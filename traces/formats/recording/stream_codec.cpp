@@ -175,7 +175,10 @@ Record StreamDecoder::read_record(Predictor::Entry& entry, std::vector<Address>&
     record.row_stride = static_cast<std::int32_t>(bytes_.signed_varint());
   }
   record.base = predictor_.expected_base(entry) + ((fields & kBase) != 0 ? bytes_.signed_varint() : 0);
-  if (const std::string_view flaw = flaw_of(record); !flaw.empty()) malformed(flaw);
+  // One that differs only in its base and lanes from the last, which had lanes, is as sound as that was.
+  if ((fields & (kForm | kStrides)) != 0 || entry.record.mask == 0) {
+    if (const std::string_view flaw = flaw_of(record); !flaw.empty()) malformed(flaw);
+  }
   predictor_.learn(entry, record);
   if (!record.uses_list()) return record;
 
