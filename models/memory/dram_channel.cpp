@@ -1,5 +1,7 @@
 #include "models/memory/dram_channel.h"
 
+#include <utility>
+
 #include "models/memory/parameters.h"
 #include "models/memory/request.h"
 
@@ -62,6 +64,7 @@ double DramChannel::mean_refresh_delay() const {
 
 Cycle DramChannel::read(Address address, unsigned sectors, Cycle now, Counters& counters) {
   counters[kReadBytes] += std::uint64_t{sectors} * kSectorBytes;
+  was_read_ = true;
   return transfer(address, most(sectors, burst_sectors_) * sector_ticks_, now, counters);
 }
 
@@ -71,7 +74,7 @@ Cycle DramChannel::write(Address address, unsigned sectors, Cycle now, Counters&
   buffered_sectors_ += sectors;
   if (buffered_sectors_ >= write_batch_sectors_) {
     buffered_sectors_ = 0;
-    length += turnaround_ticks_;
+    if (std::exchange(was_read_, false)) length += turnaround_ticks_;
   }
   return transfer(address, length, now, counters);
 }

@@ -39,6 +39,7 @@ class DramChannel {
   Ticks sector_ticks_ = 0, turnaround_ticks_, row_cycle_ticks_, activate_ticks_;
   Cycle linger_, refresh_length_, refresh_interval_ = 0, next_refresh_ = kNever;
   unsigned buffered_sectors_ = 0;
+  bool was_read_ = false;  // since the last batch of writes
   Port bus_, activations_;
   std::vector<Port> banks_;
   std::array<OpenRow, 128> rows_{};  // by a hash of the row

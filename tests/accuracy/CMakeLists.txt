@@ -5,11 +5,19 @@ function(accuracy_test name reference limit)
                    --max-error ${limit} --db ${CMAKE_CURRENT_BINARY_DIR}/${name}.db)
 endfunction()
 
-accuracy_test(Triton triton/h100 12 traces/workloads/triton/tt_add.toml traces/workloads/triton/tt_softmax.toml)
+set(kernels tt_add tt_matmul tt_softmax)
+list(TRANSFORM kernels REPLACE ".+" "traces/workloads/triton/\\0.toml")
+accuracy_test(Triton triton/h100 9.5 ${kernels})
 
-set(programs latency nbody mandelbrot convolution bitonic hopper_cluster)
+set(programs latency nbody mandelbrot convolution bitonic hopper_cluster grid_sync)
 list(TRANSFORM programs REPLACE ".+" "traces/workloads/\\0.cu")
-accuracy_test(Programs h100 6 ${programs})
+accuracy_test(Programs h100 5.2 ${programs})
+
+# Each of these leans on one mechanism: reconvergence, room for loads, and merged stores.
+set(programs raytrace audio skinning)
+list(TRANSFORM programs REPLACE ".+" "traces/workloads/applications/\\0.cu")
+accuracy_test(Applications applications/h100 9 ${programs})
+
 if(NOT WARPSIM_NVCC)
-  set_tests_properties(Accuracy.Programs PROPERTIES DISABLED ON)
+  set_tests_properties(Accuracy.Programs Accuracy.Applications PROPERTIES DISABLED ON)
 endif()

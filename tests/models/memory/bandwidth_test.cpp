@@ -45,6 +45,15 @@ TEST(Bandwidth, TurningTheBusCostsSome) {
   EXPECT_LT(stream_gbs("v100", {"dram.turnaround_ns=100"}), 0.9 * stream_gbs("v100"));
 }
 
+TEST(Bandwidth, WritesAloneNeverTurnTheBus) {
+  const auto cycles = [](const char* setting) {
+    return Rig("v100", {"l2.size=512 KiB", setting})
+        .run("block=256 grid=2000", "st.global.f32 [4 * thread], %f0")
+        .cycles;
+  };
+  EXPECT_LE(cycles("dram.turnaround_ns=100"), cycles("dram.turnaround_ns=0") + 200);  // the code is read once
+}
+
 TEST(Bandwidth, RandomSectorsAreBoundByOpeningRows) {
   const std::string gather = "ld.global.f32 %f1, [64 * random(1000000)]";
   const auto cycles = [&](const Rig& rig) { return rig.per_turn("grid=80 block=128", gather, 4); };

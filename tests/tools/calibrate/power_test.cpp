@@ -55,7 +55,7 @@ TEST(Power, TheH100KeepsItsAccuracyOnKernelsLeftOutOfItsFit) {
   const Scratch scratch;
   const Outcome outcome =
       run_warpsim({"power", "tools/probes/power.cu", "--against", "tools/probes/h100/power.csv", "--gpu", "h100",
-                   "--max-error", "13", "--db", scratch.path("r.db"), "--", "--held-out"});
+                   "--max-error", "8", "--db", scratch.path("r.db"), "--", "--held-out"});
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("13 kernels held out"));
 }
