@@ -1,5 +1,5 @@
-# The commands of each page are run as they stand. Those of these pages take minutes, so only `ctest -C Long` runs them.
-set(long_pages calibration library numerics performance published-data validation)
+# The commands of each page are run as they stand. Those of these pages are slow, so only `ctest -C Long` runs them.
+set(long_pages calibration library numerics performance published-data validate validation whole-machine)
 
 find_package(Python3 COMPONENTS Interpreter)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)

@@ -43,8 +43,8 @@ int encode_tiled(void* descriptor, unsigned element, unsigned rank, void* base, 
 
 extern "C" {
 
-cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
-                                    cudaDriverEntryPointQueryResult* result) {
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+                                             unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* result) {
   return api([&] {
     const bool found = std::string_view(&at(name)) == "cuTensorMapEncodeTiled";
     at(function) = found ? reinterpret_cast<void*>(encode_tiled) : nullptr;
@@ -53,9 +53,9 @@ cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned 
   });
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
-                                             unsigned long long flags, cudaDriverEntryPointQueryResult* result) {
-  return cudaGetDriverEntryPoint(name, function, flags, result);
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* result) {
+  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, result);
 }
 }
 
