@@ -53,9 +53,37 @@ void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle 
   waiters_.push_back({ticket, earliest, static_cast<std::uint32_t>(waited_needs_)});
 }
 
+Cycle GlobalPath::submit(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters) {
+  if (head_ == entries_.size()) {
+    entries_.clear();
+    lines_.clear();
+    head_ = head_line_ = 0;
+    next_cycle_ = tags_free_;
+    if (tags_free_ <= now && serve(entry, lines, now, counters)) {
+      next_cycle_ = kNever;
+      return retire(entry, now);
+    }
+  }
+  lines_.insert(lines_.end(), lines, lines + entry.work.lines);
+  entries_.push_back(entry);
+  ++queued_[entry.sub_core];
+  return kNever;
+}
+
 GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   Entry& entry = entries_[head_];
-  Counters& counters = entry.launch->stats[thread].counters;
+  const LineAccess* lines = lines_.data() + head_line_;
+  const bool served = serve(entry, lines, now, entry.launch->stats[thread].counters);
+  head_line_ = static_cast<std::size_t>(lines - lines_.data());
+  if (!served) return {};
+  --queued_[entry.sub_core];
+  const Cycle done = retire(entry, now);
+  next_cycle_ = ++head_ == entries_.size() ? kNever : tags_free_;
+  return {&entry, done};
+}
+
+// Goes through the oldest entry's lines as far as the miss queues let it, and returns whether that was all of them.
+bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters) {
   if (!head_started_) {
     const Cycle cycles = entry.work.wavefronts * wavefront_cycles_;
     counters[kWavefronts] += cycles;
@@ -64,21 +92,20 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
     entry.done = most(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
     lookups_ += entry.work.lines;
     if (entry.work.lines >= kLinesWorthPrefetching && entry.work.action == Action::load) {
-      for (const LineAccess& access : std::span(lines_).subspan(head_line_, entry.work.lines))
-        cache_.prefetch_line(access.line);
+      for (const LineAccess& access : std::span(lines, entry.work.lines)) cache_.prefetch_line(access.line);
     }
   }
-  head_started_ =
-      !(entry.work.action == Action::load ? load_lines(entry, now, counters) : send_lines(entry, now, counters));
-  if (head_started_) return {};
+  const bool served = entry.work.action == Action::load ? load_lines(entry, lines, now, counters)
+                                                        : send_lines(entry, lines, now, counters);
+  head_started_ = !served;
+  return served;
+}
 
-  --queued_[entry.sub_core];
+// Returns when the entry is done, or kNever if it becomes a waiter.
+[[gnu::always_inline]] inline Cycle GlobalPath::retire(const Entry& entry, Cycle now) {
   tags_free_ = most(tags_free_, now + 1);
-  next_cycle_ = ++head_ == entries_.size() ? kNever : tags_free_;
   const Cycle done = most(entry.done, now);
-  if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) {
-    return {&entry, done + entry.work.extra_latency};
-  }
+  if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) return done + entry.work.extra_latency;
   waited_needs_ = needs_.size();
   Waiter& waiter = waiters_.emplace_back();
   waiter.ticket = entry.ticket;
@@ -86,16 +113,16 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   waiter.needs_end = static_cast<std::uint32_t>(waited_needs_);
   waiter.extra_latency = entry.work.extra_latency;
   waiter.read_out = read_out_cycles(entry);
-  return {&entry};
+  return kNever;
 }
 
-// This and `send_lines` return whether they got through all of the entry's lines.
-[[gnu::always_inline]] inline bool GlobalPath::load_lines(Entry& entry, Cycle now, Counters& counters) {
+[[gnu::always_inline]] inline bool GlobalPath::load_lines(Entry& entry, const LineAccess*& lines, Cycle now,
+                                                          Counters& counters) {
   unsigned sectors = 0;
   unsigned misses = 0;
   Cycle ready = 0;
-  for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
-    const LineAccess& access = lines_[head_line_];
+  for (; entry.work.lines > 0; --entry.work.lines, ++lines) {
+    const LineAccess& access = *lines;
     const L1Cache::Outcome outcome = cache_.load(access, now, *entry.launch, counters);
     if (outcome.ready == kNever) {
       next_cycle_ = port_.room_at(RequestKind::read);
@@ -128,11 +155,11 @@ Cycle GlobalPath::read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_
   return last;
 }
 
-bool GlobalPath::send_lines(Entry& entry, Cycle now, Counters& counters) {
+bool GlobalPath::send_lines(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters) {
   const Action action = entry.work.action;
   const RequestKind kind = request_for(action, entry.ticket);
-  for (; entry.work.lines > 0; --entry.work.lines, ++head_line_) {
-    const LineAccess& access = lines_[head_line_];
+  for (; entry.work.lines > 0; --entry.work.lines, ++lines) {
+    const LineAccess& access = *lines;
     if (action != Action::store || !port_.merge_write(access, now, counters)) {
       next_cycle_ = port_.room_at(kind);
       if (next_cycle_ > now) return false;

@@ -44,27 +44,15 @@ class GlobalPath {
     std::uint32_t sub_core;
   };
   struct Outcome {
-    const Entry* left = nullptr;  // the entry that left the queue, if one did; it holds until the next `push`
+    const Entry* left = nullptr;  // the entry that left the queue, if one did; it holds until the next `submit`
     Cycle done = kNever;          // kNever if it waits for replies
   };
 
   GlobalPath(const Config& config, unsigned sm, Port& data_port);
 
-  // The caller fills in the rest of the entry.
-  Entry& push(const PathWork& work, std::span<const LineAccess> lines, unsigned sub_core, Cycle now) {
-    if (head_ == entries_.size()) {
-      entries_.clear();
-      lines_.clear();
-      head_ = head_line_ = 0;
-      next_cycle_ = std::max(now, tags_free_);
-    }
-    for (const LineAccess& line : lines) lines_.push_back(line);
-    ++queued_[sub_core];
-    Entry& entry = entries_.emplace_back();
-    entry.work = work;
-    entry.sub_core = sub_core;
-    return entry;
-  }
+  // Serves the entry at once if it can, and otherwise queues a copy. Returns when it is done, or kNever if `advance` or
+  // `take_replies` will tell.
+  Cycle submit(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters);
   [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
   // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
   void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);
@@ -88,9 +76,11 @@ class GlobalPath {
   L1Cache& cache() { return cache_; }
 
  private:
-  bool load_lines(Entry& entry, Cycle now, Counters& counters);
+  bool serve(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters);
+  Cycle retire(const Entry& entry, Cycle now);
+  bool load_lines(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters);
   Cycle read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out);
-  bool send_lines(Entry& entry, Cycle now, Counters& counters);
+  bool send_lines(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters);
 
   Cycle next_cycle_ = kNever, tags_free_ = 0;
   Port& data_port_;

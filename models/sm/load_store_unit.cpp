@@ -52,8 +52,7 @@ Cycle LoadStoreUnit::issue(const Instruction& instruction, TapeReader& tape) {
   for (; parts > 0; --parts) {
     switch (tape.peek<Route>()) {
       case Route::path:
-        enqueue(instruction, tape, done);
-        return kNever;
+        return use_path(instruction, tape, done);
       case Route::banks:
         done = std::max(
             done, use_banks(tape.read<BankWork>(), instruction.sub_core, instruction.now, instruction.stats.counters));

@@ -39,15 +39,14 @@ class LoadStoreUnit {
     return start + work.latency;
   }
   // And for work on the global path, which ends no sooner than `earliest`.
-  void enqueue(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
+  Cycle use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
     const auto& work = tape.read<PathWork>();
-    GlobalPath::Entry& entry =
-        path_.push(work, tape.read_all<LineAccess>(work.lines), instruction.sub_core, instruction.now);
-    entry.ticket = instruction.ticket;
-    entry.launch = instruction.stats.launch;
-    entry.pc = instruction.pc;
-    entry.done = work.action == PathWork::Action::fence ? instruction.now + std::exchange(entry.work.extra_latency, 0)
-                                                        : earliest;
+    GlobalPath::Entry entry{work,     instruction.ticket, instruction.stats.launch,
+                            earliest, instruction.pc,     instruction.sub_core};
+    if (work.action == PathWork::Action::fence)
+      entry.done = instruction.now + std::exchange(entry.work.extra_latency, 0);
+    return path_.submit(entry, tape.read_all<LineAccess>(work.lines).data(), instruction.now,
+                        instruction.stats.counters);
   }
   // When the sub-core's queue for shared memory next has room.
   [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const {

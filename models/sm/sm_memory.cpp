@@ -41,12 +41,12 @@ Ticket ticket_for(Warp& warp, unsigned number, const PlannedOp& op) {
 void Sm::issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result,
                       static_cast<std::uint16_t>(number_of(warp))};
-  lsu_.enqueue({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape, 0);
+  const Cycle done = lsu_.use_path({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape, 0);
   prefetch_soon(warp.tape.position() + kHostLineBytes);
   sub_core.issue(warp.slot, op.pipe, now_, lsu_.global_queue_full(warp.sub_core) ? kNever : now_ + op.interval);
-  warp.results[op.result] = stamp(op.result != 0 ? kNever : 0, Stall::long_scoreboard);
-  ++warp.in_flight;
-  if (lsu_.path().next_cycle() == now_) advance_global_path();
+  warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::long_scoreboard);
+  warp.in_flight = static_cast<std::uint16_t>(warp.in_flight + (done == kNever ? 1 : 0));
+  warp.drained = most(warp.drained, done == kNever ? 0 : done);
 }
 
 void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
@@ -61,9 +61,10 @@ void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   sub_core.issue(warp.slot, op.pipe, now_, free_at);
   if (op.result != 0)
     warp.results[op.result] = stamp(ticket.kind == Ticket::Kind::registers ? kNever : 0, Stall::long_scoreboard);
-  if (done != kNever) return complete(warp, ticket, stamp(done, Stall::short_scoreboard));
+  if (done != kNever)
+    return complete(warp, ticket,
+                    stamp(done, op.pipe == Pipe::global ? Stall::long_scoreboard : Stall::short_scoreboard));
   ++warp.in_flight;
-  if (lsu_.path().next_cycle() == now_) advance_global_path();
 }
 
 void Sm::advance_global_path() {
