@@ -124,6 +124,25 @@ TEST(Matcher, AFloatAtomicOnOneSharedAddressTakesATripForEachLane) {
   EXPECT_THAT(masks_of(issue(kernel, {{0, 0x7}}), "ATOMS"), ElementsAre(0x7, 0x6, 0x4));
 }
 
+TEST(Matcher, AnOpThatFollowsAWaitOfItsOwnInstructionKeepsItsRecord) {
+  for (const std::string waiting : {"barrier.cluster.arrive; barrier.cluster.wait;", "bar.arrive 1, 64;", "bar.sync 0;",
+                                    "barrier.cluster.arrive.relaxed;", "membar.gl;", "nanosleep.u32 10;"}) {
+    const auto kernel = lowered(kStore + waiting + kStore + waiting + kStore);
+    Path path;
+    Address records = 0;
+    for (const Segment& segment : kernel->program->segments) {
+      path.push_back({static_cast<std::uint32_t>(path.size()), kAllLanes});
+      records += segment.records;
+    }
+    Address next = 0;
+    for (const Issued& op : issue(kernel, path)) {
+      if (!op.record) continue;
+      EXPECT_EQ(*op.record, next++) << waiting << op.opcode;
+    }
+    EXPECT_EQ(next, records) << waiting;
+  }
+}
+
 // Even visits in an order that no execution gives.
 TEST(Matcher, EveryAccessIssuesOnceWhateverThePathAndTheChunks) {
   const auto kernel = lowered(kTest + "@%p0 bra other;" + kStore + "bra join; other:" + kStore + "join:" + kLoop +

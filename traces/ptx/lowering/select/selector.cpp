@@ -140,11 +140,13 @@ void Selector::select_instruction(const Instruction& instruction) {
   next_record_ = records_after;
 }
 
-// The last wait from `first` on ends the part; failing that, a marker does.
+// The last wait from `first` on ends the part. A marker does if there is none, or if an op with a record follows it:
+// that must stay with its visit.
 void Selector::end_part(std::size_t first, bool waits) {
   const auto stop = code().rend() - static_cast<std::ptrdiff_t>(first);
-  const auto wait = waits ? std::find_if(code().rbegin(), stop, is_wait) : stop;
-  Instr& last = wait != stop ? **wait : emit(Form::marker, "", {}, 0);
+  const auto ends_search = [](const Instr* instr) { return is_wait(instr) || instr->record != kNoRecord; };
+  const auto wait = waits ? std::find_if(code().rbegin(), stop, ends_search) : stop;
+  Instr& last = wait != stop && is_wait(*wait) ? **wait : emit(Form::marker, "", {}, 0);
   last.ends_part = true;
   last.effect = std::max(last.effect, Effect::fence);
 }
