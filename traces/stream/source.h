@@ -45,6 +45,7 @@ struct MachineView {
 };
 
 // A run of ops for one warp. The pointers hold until that warp's next fetch.
+// Within a launch, ops with the same site, pc and detail must be timed alike: the model plans them once.
 struct Step {
   std::span<const Op> ops;  // never empty
   const Visit* visits = nullptr;
