@@ -116,9 +116,7 @@ class alignas(64) SubCore {
       visit(kByteLanes);
   }
   // Cycles after the window count as its length.
-  [[nodiscard]] unsigned in_window(Cycle cycle) const {
-    return static_cast<unsigned>(least(cycle - start_, length_));
-  }
+  [[nodiscard]] unsigned in_window(Cycle cycle) const { return static_cast<unsigned>(least(cycle - start_, length_)); }
   [[gnu::always_inline]] void place(unsigned slot, Pipe pipe, unsigned ready) {
     const unsigned gate = free_[static_cast<unsigned>(pipe)];
     const unsigned both = most(ready, gate);

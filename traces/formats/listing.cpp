@@ -72,12 +72,6 @@ class ListedBlock final : public BlockStream {
   std::vector<Warp> warps_;
 };
 
-unsigned slots_named(const Op& op) {
-  unsigned slots = std::max({op.result + unsigned{op.result_width}, op.second_result + 1U, op.guard + 1U});
-  for (std::size_t i = 0; i < op.sources.size(); ++i) slots = std::max(slots, op.sources[i] + op.extra_width[i] + 1U);
-  return slots;
-}
-
 class ListedSource final : public KernelSource {
  public:
   explicit ListedSource(std::shared_ptr<ListedLaunch> launch) : launch_(std::move(launch)), runs_(launch_->listing()) {
@@ -85,13 +79,11 @@ class ListedSource final : public KernelSource {
       Site& site = sites_.emplace_back(listed.site);
       site.kind = listed.op.kind;
       site.detail = listed.op.detail;
-      slots_ = std::max(slots_, slots_named(listed.op));
     }
   }
 
   [[nodiscard]] const LaunchShape& shape() const override { return launch_->shape(); }
   [[nodiscard]] std::span<const Site> sites() const override { return sites_; }
-  [[nodiscard]] unsigned register_slots() const override { return slots_; }
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
     return std::make_unique<ListedBlock>(runs_, launch_->start_block(place), shape().warps_per_block());
   }
@@ -100,7 +92,6 @@ class ListedSource final : public KernelSource {
   std::shared_ptr<ListedLaunch> launch_;
   RunOps runs_;
   std::vector<Site> sites_;
-  unsigned slots_ = general_reg(0);
 };
 
 }  // namespace

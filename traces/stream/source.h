@@ -96,8 +96,6 @@ class LaunchSource {
 class KernelSource : public LaunchSource {
  public:
   [[nodiscard]] virtual std::span<const Site> sites() const = 0;
-  // One more than the highest Reg that any op names, widths included.
-  [[nodiscard]] virtual unsigned register_slots() const = 0;
   // Every Op::pc is below this. A source that does not know leaves it, and is simulated a little more slowly.
   [[nodiscard]] virtual std::uint32_t code_bytes() const { return ~std::uint32_t{0}; }
   // Called, like the stream's methods and destructor, on the thread that runs the block's domain.

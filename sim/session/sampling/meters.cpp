@@ -88,7 +88,6 @@ class SomeBlocks final : public Wrapper<KernelSource> {
 
   [[nodiscard]] const LaunchShape& shape() const override { return shape_; }
   [[nodiscard]] std::span<const Site> sites() const override { return inner().sites(); }
-  [[nodiscard]] unsigned register_slots() const override { return inner().register_slots(); }
   [[nodiscard]] std::uint32_t code_bytes() const override { return inner().code_bytes(); }
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
     const BlockPlace in_grid{meter().first_block + place.index, place.sm, place.domain};

@@ -80,7 +80,6 @@ class StepByStep final : public KernelSource {
   [[nodiscard]] const LaunchShape& shape() const override { return inner_->shape(); }
   void begin(const MachineView& machine) override { inner_->begin(machine); }
   [[nodiscard]] std::span<const Site> sites() const override { return inner_->sites(); }
-  [[nodiscard]] unsigned register_slots() const override { return inner_->register_slots(); }
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
     return std::make_unique<Stream>(inner_->start_block(place));
   }

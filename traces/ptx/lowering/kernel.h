@@ -51,7 +51,6 @@ class LoweredKernel {
   std::vector<SegmentCode> segments;
   std::vector<Site> sites;
   unsigned registers = 0;
-  unsigned register_slots = general_reg(0);
   unsigned spill_bytes = 0;
 };
 

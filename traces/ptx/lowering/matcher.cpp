@@ -227,7 +227,6 @@ class LoweredSource final : public KernelSource {
   void end_window(bool issuing) override { visits_->end_window(issuing); }
   void finish() override { visits_->finish(); }
   [[nodiscard]] std::span<const Site> sites() const override { return kernel_->sites; }
-  [[nodiscard]] unsigned register_slots() const override { return kernel_->register_slots; }
   [[nodiscard]] std::uint32_t code_bytes() const override {
     std::uint32_t end = 0;
     for (const Region& region : kernel_->regions) {

@@ -107,11 +107,7 @@ class Emitter {
     }
   }
 
-  Reg name(const Source& source, unsigned words = 1) {
-    if (!source.is_value()) return kNoReg;
-    kernel_.register_slots = std::max(kernel_.register_slots, registers_[source.number] + words);
-    return registers_[source.number];
-  }
+  [[nodiscard]] Reg name(const Source& source) const { return source.is_value() ? registers_[source.number] : kNoReg; }
 
   Op make_op(const Instr& instr) {
     Op op{.kind = instr.kind, .detail = instr.detail, .record = instr.record, .guard = name(instr.guard)};
@@ -124,7 +120,7 @@ class Emitter {
     // An asynchronous product's accumulators are waited for by its group, not by the scoreboard.
     if (!instr.results.empty() && instr.kind != OpClass::tensor_async) {
       op.result_width = static_cast<std::uint8_t>(instr.results.size());
-      op.result = name(instr.result(), op.result_width);
+      op.result = name(instr.result());
     }
     if (instr.flag != kNoValue) op.second_result = name(Source::of(instr.flag));
     std::size_t filled = 0;
@@ -132,7 +128,7 @@ class Emitter {
          first += instr.operand_words(first)) {
       if (!instr.sources[first].is_value()) continue;
       op.extra_width[filled] = static_cast<std::uint8_t>(instr.operand_words(first) - 1);
-      op.sources[filled++] = name(instr.sources[first], instr.operand_words(first));
+      op.sources[filled++] = name(instr.sources[first]);
     }
     return op;
   }
