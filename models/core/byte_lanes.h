@@ -31,10 +31,20 @@ inline constexpr auto kFilled = [] {
   for (unsigned value = 0; value < all.size(); ++value) all[value].bytes.fill(static_cast<std::uint8_t>(value));
   return all;
 }();
+inline constexpr unsigned kMiddle = 2 * kByteLanes;
+alignas(64) inline constexpr auto kOneSet = [] {
+  std::array<std::uint8_t, 2 * kMiddle> bytes{};
+  bytes[kMiddle] = 0xff;
+  return bytes;
+}();
 }  // namespace byte_lanes_detail
 
 // `value` is below 256. One load is quicker than the three instructions that x86-64's baseline needs.
 inline ByteLanes all_lanes(unsigned value) { return load_lanes(byte_lanes_detail::kFilled[value].bytes.data()); }
+// All ones in that lane alone. It may be up to kByteLanes outside them, on either side, which leaves none.
+inline ByteLanes only_lane(unsigned lane) {
+  return load_lanes(&byte_lanes_detail::kOneSet[byte_lanes_detail::kMiddle - lane]);
+}
 inline ByteLanes larger(ByteLanes one, ByteLanes other) { return one > other ? one : other; }
 inline ByteLanes smaller(ByteLanes one, ByteLanes other) { return one < other ? one : other; }
 // How far each lane of `one` is above that of `other`, or 0.
@@ -59,14 +69,22 @@ inline unsigned bits_of(ByteLanes lanes) {
 #endif
 }
 
-inline unsigned smallest(ByteLanes lanes) {
-  using Halves = std::uint64_t __attribute__((vector_size(kByteLanes)));
-  const auto halves = [&] { return reinterpret_cast<Halves>(lanes); };
-  lanes = smaller(lanes, reinterpret_cast<ByteLanes>(Halves{halves()[1], halves()[0]}));
-  lanes = smaller(lanes, reinterpret_cast<ByteLanes>(halves() >> 32));
-  lanes = smaller(lanes, reinterpret_cast<ByteLanes>(halves() >> 16));
-  lanes = smaller(lanes, reinterpret_cast<ByteLanes>(halves() >> 8));
-  return static_cast<unsigned>(halves()[0] & 0xff);
+// The smallest of the sixteen numbers that have a lane of `high` above the same lane of `low`.
+inline unsigned smallest_pair(ByteLanes high, ByteLanes low) {
+  // Signed, as x86-64's baseline has no minimum of unsigned pairs.
+  using Pairs = std::int16_t __attribute__((vector_size(kByteLanes)));
+  using Words = std::uint32_t __attribute__((vector_size(kByteLanes)));
+  const auto lesser = [](auto one, auto other) {
+    const auto first = reinterpret_cast<Pairs>(one), second = reinterpret_cast<Pairs>(other);
+    return reinterpret_cast<Words>(first < second ? first : second);
+  };
+  high ^= 0x80;
+  Words pairs =
+      lesser(__builtin_shufflevector(low, high, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23),
+             __builtin_shufflevector(low, high, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31));
+  pairs = lesser(pairs, __builtin_shufflevector(pairs, pairs, 2, 3, 0, 1));
+  pairs = lesser(pairs, __builtin_shufflevector(pairs, pairs, 1, 0, 3, 2));
+  return (lesser(pairs, pairs >> 16)[0] & 0xffff) ^ 0x8000;
 }
 
 // Calls `visit(first)` for each group of `count` bytes, a multiple of kByteLanes from that up to 64.

@@ -22,12 +22,12 @@ const Param<bool> kBulkCopy{{.key = "lsu.bulk_copy", .doc = "Whether bulk and te
 
 
 const Counter kTensorWavefronts{{"shared.tensor_wavefronts", "wavefronts", "Cycles of the data banks spent on warpgroup operands."}};
-const Counter kConstantBusy{{"constant.busy", "1/1024 cycles", "Time that the constant caches were busy."}};
 // clang-format on
 
 }  // namespace
 
 // clang-format off
+const Counter kConstantBusy{{"constant.busy", "1/1024 cycles", "Time that the constant caches were busy."}};
 const Counter kSharedWavefronts{{"shared.wavefronts", "wavefronts", "Cycles of the data banks spent on shared memory and shuffles.",
     "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"}};
 // clang-format on
@@ -74,23 +74,6 @@ Cycle LoadStoreUnit::cross_link(const Instruction& instruction, const LinkWork& 
   const Cycle start = remote_port_.reserve(instruction.now, work.crossings * remote_sector_ticks_);
   if (work.queued) queue_until(instruction.sub_core, start);
   return remote_port_.free_at() + remote_latency_;
-}
-
-Cycle LoadStoreUnit::read_constants(const Instruction& instruction, TapeReader& tape) {
-  const auto& work = tape.read<ConstantWork>();
-  Launch& launch = *instruction.stats.launch;
-  Counters& counters = instruction.stats.counters;
-  counters[kConstantBusy] += work.offsets * constant_ticks_;
-  const Cycle start = constant_port_.reserve(instruction.now, work.turns * constant_ticks_);
-  queue_until(instruction.sub_core, start);
-  const Address bank = work.parameters ? launch.parameters : launch.constants;
-  Cycle ready = start;
-  for (const Address offset : tape.read_all<Address>(work.offsets)) {
-    ready = std::max(ready, read_only_.constant(launch, bank + offset, work.parameters, instruction.now, counters));
-  }
-  if (ready < kUnanswered) return ready + work.latency;
-  path_.await_reply(instruction.ticket, static_cast<std::uint32_t>(ready - kUnanswered), start + work.latency);
-  return kNever;
 }
 
 Cycle LoadStoreUnit::read_for_tensor(std::uint32_t bytes, Cycle now, Counters& counters) {

@@ -15,7 +15,7 @@ namespace warpsim {
 bool has_async_copy(const Config& config);
 bool has_bulk_copy(const Config& config);
 
-extern const Counter kSharedWavefronts;
+extern const Counter kSharedWavefronts, kConstantBusy;
 
 class LoadStoreUnit {
  public:
@@ -48,6 +48,22 @@ class LoadStoreUnit {
     return path_.submit(entry, tape.read_all<LineAccess>(work.lines).data(), instruction.now,
                         instruction.stats.counters);
   }
+  [[gnu::always_inline]] Cycle read_constants(const Instruction& instruction, TapeReader& tape) {
+    const ConstantWork work = tape.read<ConstantWork>();
+    Launch& launch = *instruction.stats.launch;
+    Counters& counters = instruction.stats.counters;
+    counters[kConstantBusy] += work.offsets * constant_ticks_;
+    const Cycle start = constant_port_.reserve(instruction.now, work.turns * constant_ticks_);
+    queue_until(instruction.sub_core, start);
+    const Address bank = work.parameters ? launch.parameters : launch.constants;
+    Cycle ready = start;
+    for (const Address offset : tape.read_all<Address>(work.offsets))
+      ready = most(ready, read_only_.constant(launch, bank + offset, work.parameters, instruction.now, counters));
+    if (ready < kUnanswered) [[likely]]
+      return ready + work.latency;
+    path_.await_reply(instruction.ticket, static_cast<std::uint32_t>(ready - kUnanswered), start + work.latency);
+    return kNever;
+  }
   // When the sub-core's queue for shared memory next has room.
   [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const {
     return shared_starts_[sub_core * shared_depth_ + shared_next_[sub_core]];
@@ -65,7 +81,6 @@ class LoadStoreUnit {
 
  private:
   Cycle cross_link(const Instruction& instruction, const LinkWork& work);
-  Cycle read_constants(const Instruction& instruction, TapeReader& tape);
   // An instruction holds a place in its sub-core's queue until its port starts on it.
   void queue_until(unsigned sub_core, Cycle start) {
     unsigned& next = shared_next_[sub_core];

@@ -5,7 +5,7 @@
 namespace warpsim {
 namespace {
 
-constexpr unsigned kConstantLineBytes = 64, kConstantWays = 4;
+constexpr unsigned kConstantWays = 4;
 constexpr unsigned kSecondLineBytes = 256, kSecondWays = 8;
 
 // clang-format off
@@ -27,11 +27,12 @@ const Param<unsigned> kConstantMiss{{.key = "constant.miss_cycles", .fallback = 
 // clang-format on
 
 const Counter kCodeMisses{{"icache.misses", "lines", "Lines of code that SMs fetched, prefetches included."}};
-const Counter kConstantAccesses{{"constant.accesses", "addresses", "Distinct addresses in constant loads."}};
 const Counter kConstantMisses{{"constant.misses", "addresses", "Of those, the ones that missed the first level."}};
 const Counter kSecondMisses{{"icache.second_level_misses", "lines", "Lines of code or constants asked of L2."}};
 
 }  // namespace
+
+const Counter kConstantAccesses{{"constant.accesses", "addresses", "Distinct addresses in constant loads."}};
 
 ReadOnlyCaches::ReadOnlyCaches(const Config& config, CrossbarPort& port)
     : port_(port),
@@ -59,21 +60,21 @@ Cycle ReadOnlyCaches::load_code_line(Launch& launch, Address line, Cycle now, Co
   const Cycle arrives = address - launch.code < preloaded_code_ ? 0 : second_level(launch, address, now, counters);
   if (arrives >= kUnanswered) return arrives;
   ++counters[kCodeMisses];
-  entry = {line, std::max(arrives, code_port_.reserve(now, code_line_ticks_) + code_latency_)};
+  entry = {{line, std::max(arrives, code_port_.reserve(now, code_line_ticks_) + code_latency_)}};
   return entry.ready;
 }
 
-Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
-  const Address line = address / kConstantLineBytes * kConstantLineBytes;
+Cycle ReadOnlyCaches::find_constants(Launch& launch, Address line, bool parameter, Cycle now, Counters& counters) {
   const unsigned set = constants_.set_of(line / kConstantLineBytes);
-  ++counters[kConstantAccesses];
-  if (const CacheLine* found = constants_.find(set, line)) return found->ready;
-  ++counters[kConstantMisses];
-  const Cycle arrives = parameter ? 0 : second_level(launch, address, now, counters);
-  if (arrives >= kUnanswered) return arrives;
-  const Cycle ready = std::max(arrives, now + constant_latency_);
-  constants_.insert(set, CacheLine::of(line, 0, ready), counters);
-  return ready;
+  const CacheLine* found = constants_.find(set, line);
+  if (found == nullptr) {
+    ++counters[kConstantMisses];
+    const Cycle arrives = parameter ? 0 : second_level(launch, line, now, counters);
+    if (arrives >= kUnanswered) return arrives;
+    found = constants_.insert(set, CacheLine::of(line, 0, std::max(arrives, now + constant_latency_)), counters);
+  }
+  newest_constants_ = {line, found->ready};
+  return found->ready;
 }
 
 Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, Counters& counters) {
@@ -91,6 +92,7 @@ Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, C
 }
 
 void ReadOnlyCaches::forget_constants() {
+  newest_constants_ = {};
   constants_.clear();
   second_.clear();
 }

@@ -7,11 +7,13 @@
 
 namespace warpsim {
 
+extern const Counter kConstantAccesses;
+
 // Each look-up returns when its data is there: no later than `now` on a hit, and kUnanswered + n while that
 // depends on request n of this window.
 class ReadOnlyCaches {
  public:
-  static constexpr unsigned kCodeLineShift = 7;
+  static constexpr unsigned kCodeLineShift = 7, kConstantLineBytes = 64;
 
   ReadOnlyCaches(const Config& config, CrossbarPort& port);
 
@@ -36,22 +38,31 @@ class ReadOnlyCaches {
     return true;
   }
   // Parameters are always in the second level, where the front end puts them.
-  Cycle constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters);
+  Cycle constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
+    const Address line = address / kConstantLineBytes * kConstantLineBytes;
+    ++counters[kConstantAccesses];
+    return line == newest_constants_.line ? newest_constants_.ready
+                                          : find_constants(launch, line, parameter, now, counters);
+  }
 
   void forget_constants();
   void forget_code() { code_.clear(); }
 
  private:
-  struct CodeLine {
+  struct Line {
     Address line = ~Address{0};
     Cycle ready = 0;
+  };
+  struct CodeLine : Line {
     bool led_on = false;  // the lines after it have been prefetched
   };
 
   Cycle fetch_code(Launch& launch, Address line, Cycle now, Counters& counters);
   Cycle load_code_line(Launch& launch, Address line, Cycle now, Counters& counters);
+  Cycle find_constants(Launch& launch, Address line, bool parameter, Cycle now, Counters& counters);
   Cycle second_level(Launch& launch, Address address, Cycle now, Counters& counters);
 
+  Line newest_constants_;  // using it again changes nothing in their cache
   CrossbarPort& port_;
   Divisor code_lines_;
   std::vector<CodeLine> code_;  // direct mapped; empty until it is used

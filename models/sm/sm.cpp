@@ -37,24 +37,51 @@ void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
   decoder_ = &decoder;
   if (thread != thread_) bind_thread(thread);
   begin_window(start, end);
-  const GlobalPath& path = lsu_.path();
+  if (observer_ == nullptr && sub_core_count_ <= kUsualSubCores && sub_cores_.front().is_usual()) {
+    run_events<true>(end);
+  } else {
+    run_events<false>(end);
+  }
+  end_window(end);
+}
+
+template <bool kUsual>
+void Sm::run_events(Cycle end) {
   const std::span sub_cores(sub_cores_);
-  for (progressed_ = !finished_.empty();; progressed_ = true) {
-    unsigned turn =
-        least(least(sub_cores[0].turn(), sub_cores[1].turn()), least(sub_cores[2].turn(), sub_cores[3].turn()));
-    for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = least(turn, sub_core.turn());
-    const Cycle cycle = start + turn / kMaxSubCores;
-    now_ = least(cycle, path.next_cycle());
-    if (now_ >= end) break;
-    if (path.next_cycle() <= cycle) {
-      advance_global_path();
+  Warp* const warps = warps_.data();
+  const auto next_turn = [&] {
+    Turn turn = least(least(sub_cores[0].turn(), sub_cores[1].turn()), least(sub_cores[2].turn(), sub_cores[3].turn()));
+    if constexpr (!kUsual) {
+      for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = least(turn, sub_core.turn());
+    }
+    return turn;
+  };
+  const auto next_event = [&] { return least(least(lsu_.path().next_cycle(), sleepers_.next_cycle()), end); };
+  Cycle event = next_event();
+  progressed_ = !finished_.empty() || event < end || cycle_in_window(next_turn()) < kAfterWindow;
+  for (;;) {
+    const Turn turn = next_turn();
+    const Cycle cycle = window_origin(end) + cycle_in_window(turn);
+    if (cycle < event) [[likely]] {
+      SubCore& sub_core = sub_cores[sub_core_of(turn)];
+      const bool asks = !kUsual && !sub_core.is_greedy_then_oldest();
+      Warp& warp = asks ? warp_at(sub_core, sub_core.pick(cycle, *scheduler_counters_)) : warps[warp_of(turn)];
+      if (issue<kUsual>(warp, sub_core, cycle)) continue;
+    } else if (event < end) {
+      now_ = event;
+      serve_event();
     } else {
-      step(sub_cores[turn % kMaxSubCores], turn % kMaxSubCores);
+      return;
     }
     if (signalled_) [[unlikely]]
       wake_polling();
+    event = next_event();
   }
-  end_window(end);
+}
+
+void Sm::serve_event() {
+  if (lsu_.path().next_cycle() == now_) return advance_global_path();
+  resume(warps_[sleepers_.take_first()]);
 }
 
 void Sm::prefetch_state() const {
@@ -69,9 +96,9 @@ void Sm::begin_window(Cycle start, Cycle end) {
   lsu_.prefetch_queues();
   std::array<const Warp*, std::size_t{kMaxSubCores} * kMaxWarpsPerSubCore> due;  // NOLINT(*-member-init): filled here
   std::size_t count = 0;
-  for (unsigned number = 0; number < sub_core_count_; ++number) {
-    for_each_bit(sub_cores_[number].begin_window(start, end), [&](unsigned slot) {
-      due[count] = &warp_at(number, slot);
+  for (SubCore& sub_core : sub_cores_) {
+    for_each_bit(sub_core.begin_window(start, end), [&](unsigned slot) {
+      due[count] = &warp_at(sub_core, slot);
       prefetch(due[count++], kHotWarpBytes);
     });
   }
@@ -86,36 +113,26 @@ void Sm::begin_window(Cycle start, Cycle end) {
 void Sm::end_window(Cycle end) {
   GlobalPath& path = lsu_.path();
   path.compact();
-  next_event_ = path.expects_replies() ? end : path.next_cycle();
-  for (unsigned number = 0; number < sub_core_count_; ++number) {
-    const SubCore& sub_core = sub_cores_[number];
+  next_event_ = path.expects_replies() ? end : least(path.next_cycle(), sleepers_.next_cycle());
+  for (const SubCore& sub_core : sub_cores_) {
     for_each_bit(sub_core.throttled_warps(),
-                 [&](unsigned slot) { charge_throttle(warp_at(number, slot), sub_core.throttled(slot)); });
+                 [&](unsigned slot) { charge_throttle(warp_at(sub_core, slot), sub_core.throttled(slot)); });
     if (next_event_ > end) next_event_ = std::clamp(sub_core.first_ready(), end, next_event_);
   }
 }
 
-[[gnu::always_inline]] inline void Sm::step(SubCore& sub_core, unsigned number) {
-  const WarpSet due = sub_core.due();
-  if (sub_core.resumes_any(due)) [[unlikely]] {
-    return for_each_bit(sub_core.take_resuming(due), [&](unsigned slot) { resume(warp_at(number, slot)); });
-  }
-  issue(warp_at(number, sub_core.pick(due, now_, *scheduler_counters_)), sub_core);
-}
-
-[[gnu::always_inline]] inline void Sm::issue(Warp& warp, SubCore& sub_core) {
+template <bool kUsual>
+[[gnu::always_inline]] inline void Sm::count_issue(Warp& warp, unsigned throttled, Cycle now) {
   const PlannedOp& op = *warp.op;
-  const Cycle now = now_;
   const VisitEntry& visit = warp.visits[op.visit];
   SiteStats& site = warp.stats->sites[op.site];
-  if (observer_ == nullptr) [[likely]] {
-    const Cycle ready = most(cycle_of(warp.ready), warp.accounted);
-    const Cycle throttled = sub_core.throttled(warp.slot);
-    site.stall_cycles[static_cast<unsigned>(reason_of(warp.ready))] += ready - warp.accounted;
+  if (kUsual || observer_ == nullptr) {
+    const Cycle accounted = warp.accounted, ready = most(cycle_of(warp.ready), accounted);
+    site.stall_cycles[static_cast<unsigned>(reason_of(warp.ready))] += ready - accounted;
     site.stall_cycles[static_cast<unsigned>(op.throttle)] += throttled;
     site.stall_cycles[static_cast<unsigned>(Stall::not_selected)] += now - ready - throttled;
   } else {
-    charge_throttle(warp, sub_core.throttled(warp.slot));
+    charge_throttle(warp, throttled);
     charge(warp, op.site, Stall::not_selected, now);
     observer_->issued(observed(warp), now, op.site, visit.mask);
   }
@@ -123,27 +140,43 @@ void Sm::end_window(Cycle end) {
   site.lanes += visit.lanes;
   warp.accounted = now + 1;
   warp.last_issue = now;
-  ++warp.op;
+}
 
-  if (op.plain) {
+// Returns whether it changed nothing beyond the warp and its sub-core that another event could follow from.
+template <bool kUsual>
+[[gnu::always_inline]] inline bool Sm::issue(Warp& warp, SubCore& sub_core, Cycle now) {
+  const unsigned slot = warp.slot;
+  count_issue<kUsual>(warp, sub_core.throttled(slot), now);
+  const PlannedOp& op = *warp.op++;
+  Cycle free_at = now + op.interval;
+  if (op.plain) [[likely]] {
     warp.results[op.result] = stamp(now) + op.latency;
-    sub_core.issue(warp.slot, op.pipe, now, now + op.interval, op.issue_cycles);
   } else if (op.pipe == Pipe::shared && warp.tape.peek<Route>() == Route::banks) {
     const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), warp.sub_core, now, warp.stats->counters);
     warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
     warp.drained = most(warp.drained, done);
-    sub_core.issue(warp.slot, op.pipe, now, most(now + op.interval, lsu_.shared_room_at(warp.sub_core)));
+    free_at = most(free_at, lsu_.shared_room_at(warp.sub_core));
     prefetch_soon(warp.tape.position() + kHostLineBytes);
-  } else if (op.transfers && warp.tape.peek<Route>() == Route::path) {
-    issue_global(warp, op, sub_core);
   } else {
+    now_ = now;
     issue_special(warp, op, sub_core);
-    if (warp.hold != Hold::none && !end_hold(warp)) return;
+    if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_core);
+    return false;
   }
-  proceed(warp, sub_core);
+  sub_core.issue<kUsual>(slot, op.pipe, now, free_at, op.issue_cycles);
+  const PlannedOp& next = (&op)[1];
+  if (!kUsual || (next.flags & warp.heeded) != 0) {
+    now_ = now;
+    proceed(warp, sub_core);
+    return false;
+  }
+  sub_core.ready_again_at(slot, next.pipe, cycle_of(note_ready(warp, operands_ready(warp, next, now))));
+  return true;
 }
 
-void Sm::issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+[[gnu::always_inline]] inline void Sm::issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+  if (op.transfers && warp.tape.peek<Route>() == Route::path) return issue_global(warp, op, sub_core);
+  if (op.pipe == Pipe::shared && warp.tape.peek<Route>() == Route::constants) return issue_constant(warp, op, sub_core);
   if (op.pipe == Pipe::tensor) return issue_tensor(warp, op, sub_core);
   if (op.pipe != Pipe::none || op.kind == OpClass::fence) return issue_memory(warp, op, sub_core);
   sub_core.issue(warp.slot, op.pipe, now_, now_);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/sm/load_store_unit.h"
+#include "models/sm/sleepers.h"
 #include "models/sm/sm_observer.h"
 #include "models/sm/sub_core.h"
 #include "models/sm/warp.h"
@@ -67,8 +68,14 @@ class alignas(64) Sm {
   // sm.cpp: the window's loop, and the issue of an op.
   void begin_window(Cycle start, Cycle end);
   void end_window(Cycle end);
-  void step(SubCore& sub_core, unsigned number);
-  void issue(Warp& warp, SubCore& sub_core);
+  // kUsual: nothing observes, and there are at most four sub-cores, of the usual kind.
+  template <bool kUsual>
+  void run_events(Cycle end);
+  void serve_event();
+  template <bool kUsual>
+  void count_issue(Warp& warp, unsigned throttled, Cycle now);
+  template <bool kUsual>
+  bool issue(Warp& warp, SubCore& sub_core, Cycle now);
   void issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void issue_tensor(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void charge(Warp& warp, std::uint32_t site, Stall reason, Cycle until) {
@@ -86,14 +93,16 @@ class alignas(64) Sm {
     if ((warp.op->flags & warp.heeded) != 0) return proceed_carefully(warp);
     schedule(warp, sub_core, operands_ready(warp), warp.accounted);
   }
-  static Stamp operands_ready(const Warp& warp) {
-    const PlannedOp& op = *warp.op;
-    return most(most(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(warp.last_issue) + op.delay);
+  static Stamp operands_ready(const Warp& warp, const PlannedOp& op, Cycle last_issue) {
+    return most(most(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(last_issue) + op.delay);
+  }
+  static Stamp operands_ready(const Warp& warp) { return operands_ready(warp, *warp.op, warp.last_issue); }
+  static Stamp note_ready(Warp& warp, Stamp ready) {
+    warp.parked = static_cast<Parked>(ready >= stamp(kNever));
+    return warp.ready = ready;
   }
   [[gnu::always_inline]] static void schedule(Warp& warp, SubCore& sub_core, Stamp ready, Cycle earliest) {
-    warp.ready = ready;
-    warp.parked = static_cast<Parked>(ready >= stamp(kNever));
-    sub_core.ready_at(warp.slot, *warp.op, most(cycle_of(ready), earliest), reason_of(ready));
+    sub_core.ready_at(warp.slot, *warp.op, most(cycle_of(note_ready(warp, ready)), earliest), reason_of(ready));
   }
   void proceed_carefully(Warp& warp);
   bool await_operands(Warp& warp);
@@ -101,6 +110,7 @@ class alignas(64) Sm {
   bool refill(Warp& warp);
   bool fetch_instruction(Warp& warp);
   bool must_sleep_first(Warp& warp);
+  void sleep(Warp& warp);
   void resume(Warp& warp);
   void park(Warp& warp, Parked why);
   void poll(Warp& warp, Parked why);
@@ -108,6 +118,7 @@ class alignas(64) Sm {
 
   // sm_memory.cpp
   void issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core);
+  void issue_constant(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void advance_global_path();
   void take_replies(Cycle end);
@@ -131,8 +142,7 @@ class alignas(64) Sm {
   void finish_block(Block& block);
   void bind_thread(unsigned thread);
 
-  [[nodiscard]] unsigned number_of(const Warp& warp) const { return warp.slot * sub_core_count_ + warp.sub_core; }
-  Warp& warp_at(unsigned sub_core, unsigned slot) { return warps_[slot * sub_core_count_ + sub_core]; }
+  Warp& warp_at(const SubCore& sub_core, unsigned slot) { return warps_[sub_core.warp_number(slot)]; }
 
   Cycle now_ = 0, next_event_ = kNever;
   WarpDecoder* decoder_ = nullptr;  // of the host thread that runs the SM
@@ -143,6 +153,7 @@ class alignas(64) Sm {
   bool signalled_ = false, progressed_ = false;
   std::vector<SubCore> sub_cores_;  // at least four; those beyond the count get no warps
   std::vector<Warp> warps_;         // made with the first block
+  Sleepers sleepers_;
   LoadStoreUnit lsu_;
   Port barrier_port_;
   std::uint32_t barrier_latency_, mbarrier_latency_, cluster_barrier_latency_, warp_start_cycles_;

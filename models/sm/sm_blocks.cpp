@@ -56,17 +56,18 @@ void Sm::start_block(BlockStart& start) {
     }
     next_sub_core_ = number + 1 == count ? 0 : number + 1;
     const unsigned slot = sub_cores_[number].add_warp();
-    Warp& warp = warp_at(number, slot);
+    Warp& warp = warp_at(sub_cores_[number], slot);
     warp.reset(block, start.cycle + Cycle{index} * warp_start_cycles_);
     warp.sub_core = static_cast<std::uint8_t>(number);
     warp.slot = static_cast<std::uint8_t>(slot);
+    warp.number = static_cast<std::uint8_t>(sub_cores_[number].warp_number(slot));
     warp.index = static_cast<std::uint8_t>(index);
     warp.stats = &stats;
     prefetch(&warp.stream);
-    block.warps[index] = static_cast<std::uint8_t>(number_of(warp));
+    block.warps[index] = warp.number;
     stats.counters[kWarpCycles] -= warp.accounted;
     ++stats.counters[kWarpsStarted];
-    sub_cores_[number].resume_at(slot, warp.accounted);
+    sleep(warp);
   }
 }
 

@@ -8,9 +8,9 @@ AsyncGroups& groups_of(Warp& warp, Ticket::Kind kind) {
   return warp.groups_of(kind == Ticket::Kind::copy_group ? AsyncQueue::copy : AsyncQueue::bulk);
 }
 
-Ticket ticket_for(Warp& warp, unsigned number, const PlannedOp& op) {
+Ticket ticket_for(Warp& warp, const PlannedOp& op) {
   using enum Ticket::Kind;
-  Ticket ticket{registers, op.result, static_cast<std::uint16_t>(number)};
+  Ticket ticket{registers, op.result, warp.number};
   switch (op.kind) {
     case OpClass::store:
     case OpClass::reduction:
@@ -39,8 +39,7 @@ Ticket ticket_for(Warp& warp, unsigned number, const PlannedOp& op) {
 
 // A load or store on the global path: `issue_memory`, without what these never need.
 void Sm::issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
-  const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result,
-                      static_cast<std::uint16_t>(number_of(warp))};
+  const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result, warp.number};
   const Cycle done = lsu_.use_path({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape, 0);
   prefetch_soon(warp.tape.position() + kHostLineBytes);
   sub_core.issue(warp.slot, op.pipe, now_, lsu_.global_queue_full(warp.sub_core) ? kNever : now_ + op.interval);
@@ -49,8 +48,23 @@ void Sm::issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   warp.drained = most(warp.drained, done == kNever ? 0 : done);
 }
 
+// Likewise for constants.
+void Sm::issue_constant(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+  const Ticket ticket{Ticket::Kind::registers, op.result, warp.number};
+  const Cycle done = lsu_.read_constants({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape);
+  const bool is_known = done != kNever;
+  sub_core.issue(warp.slot, op.pipe, now_, most(now_ + op.interval, is_known ? lsu_.shared_room_at(warp.sub_core) : 0));
+  warp.results[op.result] =
+      stamp(op.result != 0 ? done : 0, is_known ? Stall::short_scoreboard : Stall::long_scoreboard);
+  if (is_known) [[likely]] {
+    warp.drained = most(warp.drained, done);
+  } else {
+    ++warp.in_flight;
+  }
+}
+
 void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
-  const Ticket ticket = ticket_for(warp, number_of(warp), op);
+  const Ticket ticket = ticket_for(warp, op);
   if (op.kind == OpClass::fence) hold(warp, Hold::time, Stall::fence);
   const Cycle done = lsu_.issue({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape);
   prefetch_soon(warp.tape.position() + kHostLineBytes);

@@ -53,8 +53,10 @@ bool Sm::await_operands(Warp& warp) {
 }
 
 bool Sm::enter_step(Warp& warp) {
-  // At every step, so that time does not depend on where a tape ends: that differs between a run and its replay.
-  if (must_sleep_first(warp)) return false;
+  // Time must not depend on where a tape ends, which differs between a run and its replay. Only a scheduler that looks
+  // at why warps wait can tell a sleep from a wait for operands.
+  const bool is_on_tape = warp.tape.peek<StepEntry>().ops != nullptr;
+  if (!(is_on_tape && sub_cores_[warp.sub_core].is_greedy_then_oldest()) && must_sleep_first(warp)) return false;
   while (warp.tape.peek<StepEntry>().ops == nullptr) {
     if (warp.tape.peek<StepEntry>().last) {
       finish_warp(warp);
@@ -75,7 +77,7 @@ bool Sm::refill(Warp& warp) {
   if (warp.visits == nullptr) warp.forget_last_warp();
   const Launch& launch = *block.launch;
   const Address stack_bytes = std::min(round_up<Address>(launch.shape.local_bytes + 1, kStackGranule), kMostStackBytes);
-  const Address stack = launch.stacks + (Address{number_} * warp_slots_ + number_of(warp)) * stack_bytes * kWarpSize;
+  const Address stack = launch.stacks + (Address{number_} * warp_slots_ + warp.number) * stack_bytes * kWarpSize;
   const ReadOnlyCaches& code = lsu_.read_only();
   const Fetch outcome = decoder_->refill(
       warp.stream, {.source = *block.stream,
@@ -110,8 +112,13 @@ bool Sm::fetch_instruction(Warp& warp) {
 // A wait's end is often known early. What follows may read the clock or what other warps wrote, so it has to wait.
 bool Sm::must_sleep_first(Warp& warp) {
   if (warp.accounted <= now_ + 1) return false;
-  sub_cores_[warp.sub_core].resume_at(warp.slot, warp.accounted);
+  sleep(warp);
   return true;
+}
+
+void Sm::sleep(Warp& warp) {
+  sub_cores_[warp.sub_core].park(warp.slot);
+  sleepers_.add(warp.accounted, warp.number);
 }
 
 // Goes on after a sleep, or after an event that may have ended an open-ended wait.

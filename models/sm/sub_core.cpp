@@ -15,12 +15,13 @@ const Param<std::string> kScheduler{{.key = "sm.scheduler", .fallback = "gto", .
 }  // namespace
 
 SubCore::SubCore(const Config& config, unsigned number)
-    : number_(number),
-      slots_(divide_up(config[kMaxWarps], config[kSubCores])),
+    : slots_(divide_up(config[kMaxWarps], config[kSubCores])),
+      name_(number << 8 | (number * slots_ & 0xff)),
+      greedy_then_oldest_(config[kScheduler] == "gto"),
       scheduler_(make_policy<WarpScheduler>(config[kScheduler], {config})),
-      greedy_(dynamic_cast<GreedyThenOldest*>(scheduler_.get())),
       tensor_(config) {
-  ready_.fill(kAbsent);
+  ready_.fill(kAfterWindow);
+  due_.fill(kAfterWindow);
   table_.ready_at.fill(kNever);
 }
 
@@ -28,30 +29,27 @@ unsigned SubCore::add_warp() {
   const unsigned slot = lowest_bit(~table_.resident);
   table_.add(slot);
   ++warp_count_;
-  scheduler_->on_start(slot);
+  if (!greedy_then_oldest_) scheduler_->on_start(slot);
   return slot;
 }
 
 void SubCore::remove_warp(unsigned slot) {
   table_.remove(slot);
-  table_.ready_at[slot] = kNever;
+  park(slot);
   --warp_count_;
+  if (last_ == slot) last_ = kNoSlot;
+  find_next();  // as ranks have moved
 }
 
 WarpSet SubCore::begin_window(Cycle start, Cycle end) {
-  start_ = start;
-  length_ = end - start;
+  origin_ = window_origin(end);
   earliest_ = 0;
-  turn_ = turn_at(kAbsent);
-  prefetch_soon(scheduler_.get());
-  for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
-    free_[pipe] = static_cast<std::uint8_t>(in_window(std::max(free_at_[pipe], start)));
-  }
+  turn_ = kNoTurn;
   if (warp_count_ == 0) return 0;
   WarpSet ready = 0;
-  for (unsigned slot = 0; slot < slots_; ++slot) ready |= static_cast<WarpSet>(table_.ready_at[slot] < end) << slot;
+  for (unsigned slot = slots_; slot-- > 0;) ready = 2 * ready + (table_.ready_at[slot] < end ? 1 : 0);
   for_each_bit(ready, [&](unsigned slot) {
-    place(slot, static_cast<Pipe>(pipe_[slot]), in_window(std::max(table_.ready_at[slot], start)));
+    offer(slot, place(slot, static_cast<Pipe>(pipe_[slot]), most(table_.ready_at[slot], start)));
   });
   return ready;
 }
@@ -63,19 +61,24 @@ Cycle SubCore::first_ready() const {
   return first;
 }
 
-WarpSet SubCore::take_resuming(WarpSet due) {
-  due &= resuming_;
-  resuming_ &= ~due;
-  for_each_bit(due, [&](unsigned slot) { ready_[slot] = kAbsent; });
-  earliest_ = turn_ / kMaxSubCores;
-  find_next();
-  return due;
+unsigned SubCore::pick(Cycle now, Counters& counters) {
+  WarpSet due = 0;
+  for_each_group([&](unsigned first) {
+    const ByteLanes cycles = load_lanes(&due_[first]);
+    due |= bits_of(equal(smaller(cycles, all_lanes(cycle_in_window(turn_))), cycles)) << first;
+  });
+  const unsigned slot = scheduler_->pick({due, now, table_, counters});
+  if (slot < kMaxWarpsPerSubCore && contains(due, slot)) return slot;
+  throw InputError(
+      fmt::format("the warp scheduler named by sm.scheduler picked slot {}, which is not ready; pick() must "
+                  "return a member of Choice::ready",
+                  slot));
 }
 
 WarpSet SubCore::throttled_warps() const {
   WarpSet warps = 0;
   for_each_group([&](unsigned first) {
-    const ByteLanes absent = equal(load_lanes(&ready_[first]), all_lanes(kAbsent));
+    const ByteLanes absent = equal(load_lanes(&ready_[first]), all_lanes(kAfterWindow));
     warps |= bits_of(~(equal(load_lanes(&throttled_[first]), ByteLanes{}) | absent)) << first;
   });
   return warps;
@@ -85,32 +88,20 @@ void SubCore::reopen(Pipe pipe, Cycle cycle) {
   Cycle& free_at = free_at_[static_cast<unsigned>(pipe)];
   if (free_at != kNever) return;
   free_at = cycle;
-  free_[static_cast<unsigned>(pipe)] = static_cast<std::uint8_t>(in_window(cycle));
-  const ByteLanes free = all_lanes(in_window(cycle));
+  const ByteLanes free = all_lanes(in_window(cycle - origin_));
   for_each_group([&](unsigned first) {
     const ByteLanes others = ~equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));
-    const ByteLanes closed = load_lanes(&gate_[first]);
-    const ByteLanes gate = smaller(closed, free | others);
-    store_lanes(&gate_[first], gate);
-    store_lanes(&throttled_[first],
-                load_lanes(&throttled_[first]) - excess(closed, larger(gate, load_lanes(&ready_[first]))));
+    const ByteLanes closed = load_lanes(&due_[first]);
+    const ByteLanes due = smaller(closed, larger(free, load_lanes(&ready_[first])) | others);
+    store_lanes(&due_[first], due);
+    store_lanes(&throttled_[first], load_lanes(&throttled_[first]) - (closed - due));
   });
   find_next();
 }
 
 void SubCore::find_next() {
-  ByteLanes soonest = all_lanes(kAbsent);
-  for_each_group([&](unsigned first) {
-    soonest = smaller(soonest, larger(load_lanes(&ready_[first]), load_lanes(&gate_[first])));
-  });
-  turn_ = turn_at(std::max(smallest(soonest), earliest_));
-}
-
-void SubCore::refuse_pick(unsigned slot) {
-  throw InputError(
-      fmt::format("the warp scheduler named by sm.scheduler picked slot {}, which is not ready; pick() must "
-                  "return a member of Choice::ready",
-                  slot));
+  turn_ = first_turn([&](unsigned first) { return larger(load_lanes(&due_[first]), all_lanes(earliest_)); });
+  if (last_ != kNoSlot) offer(last_, due_[last_]);
 }
 
 }  // namespace warpsim

@@ -8,12 +8,26 @@
 #include "models/core/byte_lanes.h"
 #include "models/core/host_cache.h"
 #include "models/memory/time_order.h"
-#include "models/sm/schedulers/greedy.h"
 #include "models/sm/tensor_unit.h"
+#include "models/sm/warp_scheduler.h"
 
 namespace warpsim {
 
+// A window's cycles, numbered so that each fits a byte and the first after the window is kAfterWindow.
+inline constexpr unsigned kAfterWindow = 0xff;
+static_assert(kLongestWindow <= kAfterWindow);
+constexpr Cycle window_origin(Cycle end) { return end - kAfterWindow; }
+
+// When a sub-core can next issue, and from which warp if it is greedy then oldest. From the highest byte down: the
+// cycle in the window; 0 for the warp that issued last, or else one more than its rank; the sub-core; the warp's
+// number in the SM. So the least of an SM's turns comes first.
+enum class Turn : std::uint32_t {};
+constexpr unsigned cycle_in_window(Turn turn) { return static_cast<unsigned>(turn) >> 24; }
+constexpr unsigned sub_core_of(Turn turn) { return static_cast<unsigned>(turn) >> 8 & 0xff; }
+constexpr unsigned warp_of(Turn turn) { return static_cast<unsigned>(turn) & 0xff; }
+
 // Times within a window are kept as one byte a warp, so that all warps are looked at together, with no branches.
+// kUsual: there are at most kByteLanes slots, and the scheduler is greedy then oldest.
 class alignas(64) SubCore {
  public:
   SubCore(const Config& config, unsigned number);
@@ -22,11 +36,14 @@ class alignas(64) SubCore {
   unsigned add_warp();
   void remove_warp(unsigned slot);
   [[nodiscard]] unsigned warp_count() const { return warp_count_; }
+  [[nodiscard]] unsigned warp_number(unsigned slot) const { return warp_of(Turn{name_}) + slot; }
+  // Whether the warp in its turn is the scheduler's choice, so that `pick` can be left out.
+  [[nodiscard]] bool is_greedy_then_oldest() const { return greedy_then_oldest_; }
+  [[nodiscard]] bool is_usual() const { return greedy_then_oldest_ && slots_ <= kByteLanes; }
 
   // Returns the warps that are ready within the window.
   WarpSet begin_window(Cycle start, Cycle end);
-  // Orders sub-cores by when they next have something to do, and then by number.
-  [[nodiscard]] unsigned turn() const { return turn_; }
+  [[nodiscard]] Turn turn() const { return turn_; }
   [[nodiscard]] Cycle first_ready() const;
 
   // At `cycle`, which is not in the past, the warp has the operands of `op`. kNever waits for another call.
@@ -34,66 +51,47 @@ class alignas(64) SubCore {
     table_.next_op[slot] = &op;
     table_.waits_for[slot] = reason;
     table_.ready_at[slot] = cycle;
-    place(slot, op.pipe, in_window(cycle));
+    offer(slot, place(slot, op.pipe, cycle));
   }
-  // At `cycle`, `take_resuming` gives the warp back to the SM.
-  void resume_at(unsigned slot, Cycle cycle) {
-    resuming_ |= bit(slot);
-    table_.waits_for[slot] = Stall::sleep;
+  // The same in a usual sub-core, for the warp that has just issued.
+  [[gnu::always_inline]] void ready_again_at(unsigned slot, Pipe pipe, Cycle cycle) {
+    const unsigned earliest = earliest_, name = name_;
+    const Turn others = turn_;
     table_.ready_at[slot] = cycle;
-    place(slot, Pipe::none, in_window(most(cycle, start_)));
+    turn_ = least(others, Turn{(most(place(slot, pipe, cycle), earliest) << 24) + name + slot});
   }
-  // For a warp that has just issued or resumed.
+  // For a warp that is new, or has not been given a time since it issued.
   void park(unsigned slot) {
     table_.waits_for[slot] = Stall::sleep;
     table_.ready_at[slot] = kNever;
+    ready_[slot] = kAfterWindow;
   }
 
-  // The warps that can go on at the sub-core's turn.
-  [[nodiscard]] WarpSet due() const {
-    WarpSet eligible = 0;
-    for_each_group([&](unsigned first) {
-      const ByteLanes both = larger(load_lanes(&ready_[first]), load_lanes(&gate_[first]));
-      eligible |= bits_of(equal(smaller(both, all_lanes(turn_ / kMaxSubCores)), both)) << first;
-    });
-    return eligible;
-  }
-  [[nodiscard]] bool resumes_any(WarpSet due) const { return (due & resuming_) != 0; }
-  WarpSet take_resuming(WarpSet due);
-
-  unsigned pick(WarpSet due, Cycle now, Counters& counters) {
-    if (greedy_ != nullptr) [[likely]]
-      return greedy_->pick({due, now, table_, counters});
-    const unsigned slot = scheduler_->pick({due, now, table_, counters});
-    if (slot >= kMaxWarpsPerSubCore || !contains(due, slot)) [[unlikely]]
-      refuse_pick(slot);
-    return slot;
-  }
+  // Asks the scheduler, at the sub-core's turn.
+  unsigned pick(Cycle now, Counters& counters);
   // How long the warp's pipe has been busy in this window since the warp became ready.
   [[nodiscard]] unsigned throttled(unsigned slot) const { return throttled_[slot]; }
   [[nodiscard]] WarpSet throttled_warps() const;
 
   // The warp that was picked issues to the pipe, which takes the next op at `free_at`, no sooner than `now`. kNever
-  // leaves that to `reopen`.
+  // leaves that to `reopen`. The warp must then be given a time, parked or removed.
+  template <bool kUsual = false>
   [[gnu::always_inline]] void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at, unsigned issue_cycles = 1) {
-    earliest_ = in_window(now + issue_cycles);
     free_at_[static_cast<unsigned>(pipe)] = free_at;
-    const unsigned free_in_window = in_window(free_at);
-    free_[static_cast<unsigned>(pipe)] = static_cast<std::uint8_t>(free_in_window);
-    const ByteLanes free = all_lanes(free_in_window), earliest = all_lanes(earliest_);
-    ByteLanes soonest = ~ByteLanes{};
-    for_each_group([&](unsigned first) {
-      constexpr ByteLanes kSlots{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-      const ByteLanes ready = load_lanes(&ready_[first]) | equal(kSlots, all_lanes((slot - first) & 0xff));
+    const Cycle origin = origin_;
+    const ByteLanes free = all_lanes(in_window(free_at - origin));
+    const ByteLanes next_cycle = all_lanes(static_cast<unsigned>(now - origin + 1));
+    const unsigned earliest = in_window(now - origin + issue_cycles);
+    turn_ = first_turn<kUsual>([&](unsigned first) {
+      const ByteLanes before = load_lanes(&due_[first]) | only_lane(slot - first);
       const ByteLanes closed = free & equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));
-      const ByteLanes gate = larger(load_lanes(&gate_[first]), closed);
-      const ByteLanes wanting = larger(ready, earliest);
-      store_lanes(&ready_[first], ready);
-      store_lanes(&gate_[first], gate);
-      store_lanes(&throttled_[first], load_lanes(&throttled_[first]) + excess(closed, wanting));
-      soonest = smaller(soonest, larger(wanting, gate));
+      const ByteLanes due = larger(before, closed);
+      store_lanes(&due_[first], due);
+      store_lanes(&throttled_[first], load_lanes(&throttled_[first]) + excess(closed, larger(before, next_cycle)));
+      return larger(due, all_lanes(earliest));
     });
-    turn_ = turn_at(smallest(soonest));
+    earliest_ = earliest;
+    last_ = slot;
   }
   void reopen(Pipe pipe, Cycle cycle);
 
@@ -102,44 +100,55 @@ class alignas(64) SubCore {
   void prefetch_state() const { prefetch(this, 8 * kHostLineBytes); }
 
  private:
-  static constexpr std::uint8_t kAbsent = 0xff;
-  static_assert(kLongestWindow <= kAbsent);
+  static constexpr unsigned kNoSlot = kMaxWarpsPerSubCore;
+  static constexpr Turn kNoTurn{kAfterWindow << 24};
   using Bytes = std::array<std::uint8_t, kMaxWarpsPerSubCore>;
 
-  static constexpr WarpSet bit(unsigned slot) { return WarpSet{1} << slot; }
-  [[noreturn]] static void refuse_pick(unsigned slot);
-
-  template <typename Visit>
+  template <bool kUsual = false, typename Visit>
   [[gnu::always_inline]] void for_each_group(const Visit& visit) const {
     visit(0);
-    if (slots_ > kByteLanes) [[unlikely]]
+    if (!kUsual && slots_ > kByteLanes) [[unlikely]]
       visit(kByteLanes);
   }
-  // Cycles after the window count as its length.
-  [[nodiscard]] unsigned in_window(Cycle cycle) const { return static_cast<unsigned>(least(cycle - start_, length_)); }
-  [[gnu::always_inline]] void place(unsigned slot, Pipe pipe, unsigned ready) {
-    const unsigned gate = free_[static_cast<unsigned>(pipe)];
-    const unsigned both = most(ready, gate);
-    turn_ = least(turn_, turn_at(most(both, earliest_)));
-    ready_[slot] = static_cast<std::uint8_t>(ready);
-    gate_[slot] = static_cast<std::uint8_t>(gate);
-    pipe_[slot] = static_cast<std::uint8_t>(pipe);
-    throttled_[slot] = static_cast<std::uint8_t>(both - ready);
+  // Of the oldest warp among those with the first of the cycles that `cycles_of` gives for each group.
+  template <bool kUsual = false, typename CyclesOf>
+  [[gnu::always_inline]] Turn first_turn(const CyclesOf& cycles_of) const {
+    unsigned soonest = ~0U;
+    for_each_group<kUsual>([&](unsigned first) __attribute__((always_inline)) {
+      soonest = least(soonest, smallest_pair(cycles_of(first), load_lanes(table_.ranks() + first)));
+    });
+    return Turn{((soonest + 1) << 16) + name_ + table_.with_rank(soonest & 0xff)};
   }
-  [[nodiscard]] unsigned turn_at(unsigned cycle_in_window) const { return cycle_in_window * kMaxSubCores + number_; }
+  static unsigned in_window(Cycle since_origin) {
+    return static_cast<unsigned>(least<Cycle>(since_origin, kAfterWindow));
+  }
+  // Returns when the warp can issue, in the window.
+  [[gnu::always_inline]] unsigned place(unsigned slot, Pipe pipe, Cycle cycle) {
+    const unsigned ready = in_window(cycle - origin_);
+    const unsigned due = in_window(most(cycle, free_at_[static_cast<unsigned>(pipe)]) - origin_);
+    ready_[slot] = static_cast<std::uint8_t>(ready);
+    due_[slot] = static_cast<std::uint8_t>(due);
+    pipe_[slot] = static_cast<std::uint8_t>(pipe);
+    throttled_[slot] = static_cast<std::uint8_t>(due - ready);
+    return due;
+  }
+  [[gnu::always_inline]] void offer(unsigned slot, unsigned due) {
+    const unsigned precedence = (table_.rank(slot) + 1) * static_cast<unsigned>(slot != last_);
+    turn_ = least(turn_, Turn{(most(due, earliest_) << 24) + (precedence << 16) + name_ + slot});
+  }
   void find_next();
 
-  Bytes ready_{}, gate_{};  // when the warp has its operands, and when its pipe is free
+  Bytes ready_{}, due_{};  // when the warp has its operands, and when its pipe is free too
   Bytes pipe_{}, throttled_{};
-  Cycle start_ = 0, length_ = 0;
-  unsigned turn_ = kAbsent * kMaxSubCores, earliest_ = 0;  // earliest: the cycle after the last issue
-  unsigned number_, slots_, warp_count_ = 0;
-  WarpSet resuming_ = 0;
-  std::array<std::uint8_t, kPipeCount> free_{};  // free_at_, within the window
+  Cycle origin_ = 0;
+  Turn turn_ = kNoTurn;
+  unsigned earliest_ = 0, last_ = kNoSlot;  // of the last issue: the cycle that another can follow at, and its slot
+  unsigned slots_, name_;                   // name: the low half of a turn of slot 0
+  unsigned warp_count_ = 0;
+  bool greedy_then_oldest_;
   std::array<Cycle, kPipeCount> free_at_{};
-  std::unique_ptr<WarpScheduler> scheduler_;
-  GreedyThenOldest* greedy_;  // the scheduler, if it is of this kind
   WarpTable table_;
+  std::unique_ptr<WarpScheduler> scheduler_;
   TensorUnit tensor_;
 };
 

@@ -30,9 +30,9 @@ struct alignas(64) Warp {
   Stamp ready = 0;               // when `op` has its operands, or when a hold ends
   Cycle accounted = 0;           // every cycle before this has been charged to an issue or a stall
   Cycle last_issue = 0;
-  std::uint16_t in_flight = 0;                     // memory operations whose end is not known yet
-  std::uint8_t sub_core = 0, slot = 0, index = 0;  // index: in the block
-  std::uint8_t heeded = 0;                         // as in StepEntry
+  std::uint16_t in_flight = 0;                      // memory operations whose end is not known yet
+  std::uint8_t sub_core = 0, slot = 0, number = 0;  // number: in the SM
+  std::uint8_t heeded = 0;                          // as in StepEntry
   Hold hold = Hold::none;
   Parked parked = Parked::no;
 
@@ -41,6 +41,7 @@ struct alignas(64) Warp {
   std::array<Stamp, kResultSlots> results{};
 
   DecodedStream stream;
+  std::uint8_t index = 0;  // in the block
   bool polling = false;
   bool uses_groups = false;
   std::uint64_t cluster_round = 0;

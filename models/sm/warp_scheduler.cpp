@@ -1,5 +1,7 @@
 #include "models/sm/warp_scheduler.h"
 
+#include <algorithm>
+
 namespace warpsim {
 
 WarpSet WarpTable::waiting_long(Cycle now) const {
@@ -13,25 +15,17 @@ WarpSet WarpTable::waiting_long(Cycle now) const {
 
 void WarpTable::add(unsigned warp) {
   const unsigned place = count_bits(resident);
-  for (unsigned bit = 0; bit < kRankBits; ++bit) {
-    ranks_[bit] = (ranks_[bit] & ~(WarpSet{1} << warp)) | (~place >> bit & 1) << warp;
-  }
+  ranks_[warp] = static_cast<std::uint8_t>(place);
+  by_rank_[place] = static_cast<std::uint8_t>(warp);
   resident |= WarpSet{1} << warp;
 }
 
 // The warps that arrived later each move up a place.
 void WarpTable::remove(unsigned warp) {
   resident &= ~(WarpSet{1} << warp);
-  WarpSet later = 0;
-  for (const WarpSet bits : ranks_) {
-    const WarpSet own = 0 - (bits >> warp & 1);
-    later = (~bits & own) | (later & ~(bits ^ own));
-  }
-  WarpSet borrow = later & resident;
-  for (WarpSet& bits : ranks_) {
-    bits ^= borrow;
-    borrow &= ~bits;
-  }
+  const std::uint8_t place = ranks_[warp];
+  std::copy(by_rank_.begin() + place + 1, by_rank_.end(), by_rank_.begin() + place);
+  for (std::uint8_t& rank : ranks_) rank = static_cast<std::uint8_t>(rank - (rank > place ? 1 : 0));
 }
 
 }  // namespace warpsim

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "models/core/arithmetic.h"
 #include "models/core/config.h"
 #include "models/core/counters.h"
 #include "models/core/policy.h"
@@ -20,17 +21,21 @@ constexpr bool contains(WarpSet set, unsigned warp) { return (set >> warp & 1) !
 // What a scheduler can see of its sub-core.
 class WarpTable {
  public:
-  WarpSet resident = 0;
-
   // Of a set that is not empty.
-  [[nodiscard]] unsigned oldest(WarpSet set) const { return narrow(set, 0); }
-  [[nodiscard]] unsigned youngest(WarpSet set) const { return narrow(set, ~WarpSet{0}); }
-  // How many of the resident warps arrived before this one.
-  [[nodiscard]] unsigned rank(unsigned warp) const {
-    unsigned count = 0;
-    for (unsigned bit = 0; bit < kRankBits; ++bit) count |= (~ranks_[bit] >> warp & 1) << bit;
-    return count;
+  [[nodiscard]] unsigned oldest(WarpSet set) const {
+    unsigned first = kMaxWarpsPerSubCore;
+    for_each_bit(set, [&](unsigned warp) { first = least(first, rank(warp)); });
+    return with_rank(first);
   }
+  [[nodiscard]] unsigned youngest(WarpSet set) const {
+    unsigned last = 0;
+    for_each_bit(set, [&](unsigned warp) { last = most(last, rank(warp)); });
+    return with_rank(last);
+  }
+  // How many of the resident warps arrived before this one.
+  [[nodiscard]] unsigned rank(unsigned warp) const { return ranks_[warp]; }
+  [[nodiscard]] unsigned with_rank(unsigned rank) const { return by_rank_[rank]; }
+  [[nodiscard]] const std::uint8_t* ranks() const { return ranks_.data(); }
 
   // Those that wait for global memory, a barrier or the like, or have not started yet.
   [[nodiscard]] WarpSet waiting_long(Cycle now) const;
@@ -39,22 +44,10 @@ class WarpTable {
   void remove(unsigned warp);
 
  private:
-  static constexpr unsigned kRankBits = 5;
-  static_assert(1U << kRankBits == kMaxWarpsPerSubCore);
-
-  // Keeps the warps with the lowest rank, or with the highest if `flip` is all ones, one bit at a time.
-  [[nodiscard]] unsigned narrow(WarpSet set, WarpSet flip) const {
-#pragma GCC unroll 5
-    for (unsigned bit = 1; bit <= kRankBits; ++bit) {
-      const WarpSet kept = set & (ranks_[kRankBits - bit] ^ flip);
-      set = kept != 0 ? kept : set;
-    }
-    return static_cast<unsigned>(__builtin_ctz(set));
-  }
-
-  std::array<WarpSet, kRankBits> ranks_{};  // each holds one bit of every warp's rank, inverted
+  std::array<std::uint8_t, kMaxWarpsPerSubCore> ranks_{}, by_rank_{};
 
  public:
+  WarpSet resident = 0;
   // By slot.
   std::array<Stall, kMaxWarpsPerSubCore> waits_for{};
   std::array<Cycle, kMaxWarpsPerSubCore> ready_at{};  // when it has its operands; kNever while that is unknown
