@@ -29,11 +29,13 @@ inline void prefetch(const void* first, std::size_t bytes) {
 template <typename Item, typename First, typename Second, typename Work>
 void in_pipeline(const std::vector<Item>& items, const First& first, const Second& second, const Work& work) {
   constexpr std::size_t kDistance = 4;
-  const std::size_t count = items.size();
-  for (std::size_t index = 0; index < count + 2 * kDistance; ++index) {
-    if (index < count) first(items[index]);
-    if (index - kDistance < count) second(items[index - kDistance]);
-    if (index >= 2 * kDistance) work(items[index - 2 * kDistance]);
+  const Item* const end = items.data() + items.size();
+  for (std::size_t index = 0; index < 2 * kDistance && index < items.size(); ++index) first(items[index]);
+  for (std::size_t index = 0; index < kDistance && index < items.size(); ++index) second(items[index]);
+  for (const Item* item = items.data(); item != end; ++item) {
+    if (end - item > std::ptrdiff_t{2 * kDistance}) first(item[2 * kDistance]);
+    if (end - item > std::ptrdiff_t{kDistance}) second(item[kDistance]);
+    work(*item);
   }
 }
 

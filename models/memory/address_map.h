@@ -29,9 +29,9 @@ class AddressMap {
   [[nodiscard]] unsigned channels_per_section() const { return channels_per_section_; }
   [[nodiscard]] unsigned slices_per_side() const { return static_cast<unsigned>(slices_per_side_.value()); }
 
-  [[nodiscard]] Location locate(Address address) const {
+  [[nodiscard, gnu::always_inline]] Location locate(Address address) const {
     const std::uint64_t chunk = address >> chunk_shift_;
-    Location location = channels_[std::min<std::size_t>(hash_->channel_of(chunk), channels_.size() - 1)];
+    Location location = channels_[least<std::uint64_t>(hash_->channel_of(chunk), channel_count_.value() - 1)];
     const Address offset = address - (chunk << chunk_shift_);
     const std::uint64_t round = channel_count_.quotient(chunk);
     location.in_channel = round << chunk_shift_ | offset;

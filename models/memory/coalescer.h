@@ -24,16 +24,17 @@ class Coalescer {
   static constexpr unsigned kMostLines = 4 * kWarpSize;
 
   // These two write at most kMostLines `lines`. `base` is or-ed into global addresses.
-  Footprint global(const Record& record, const Address* lists, Address base, LineAccess* lines) {
+  [[gnu::always_inline]] Footprint global(const Record& record, const Address* lists, Address base, LineAccess* lines) {
     if (record.shape != Shape::strided) return by_lane(record, lists, base, lines);
     // Loops repeat a pattern at other lines, so its lines are kept relative to the first.
     const Address offset = record.base & (pattern_span_ - 1);
     const PatternKey key = key_of(record, offset);
     Pattern& pattern = patterns_[key.hash() % patterns_.size()];
     if (pattern.key != key) learn(pattern, record, offset);
+    const Address origin = record.base - offset;
     for (const LineAccess& access : pattern.lines) {
-      *lines = access;
-      (lines++)->line = ((access.line + record.base - offset) & kAddressMask) | base;
+      std::memcpy(lines, &access, sizeof(access));
+      (lines++)->line = ((access.line + origin) & kAddressMask) | base;
     }
     return pattern.footprint;
   }
@@ -50,7 +51,7 @@ class Coalescer {
     unsigned lanes, repeats;
   };
 
-  struct Pattern {
+  struct alignas(64) Pattern {
     PatternKey key;
     Footprint footprint;
     std::vector<LineAccess> lines;

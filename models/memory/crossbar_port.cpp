@@ -2,6 +2,7 @@
 
 #include "models/memory/parameters.h"
 #include "models/memory/time_order.h"
+#include "traces/stream/append.h"
 
 namespace warpsim {
 namespace {
@@ -31,8 +32,7 @@ const Counter kInBusy{{"crossbar.in_busy", "1/1024 cycles", "Time that the SMs' 
 
 CrossbarPort::CrossbarPort(const Config& config, unsigned sm)
     : sm_(static_cast<std::uint16_t>(sm)),
-      queues_{Queue{std::vector<Cycle>(config[kMissQueue])}, Queue{std::vector<Cycle>(config[kCopyQueue])},
-              Queue{std::vector<Cycle>(config[kWriteQueue])}},
+      queues_{Queue(config[kMissQueue]), Queue(config[kCopyQueue]), Queue(config[kWriteQueue])},
       miss_queue_(config[kMissQueue]),
       out_flit_ticks_(to_ticks(kSectorBytes / config[kWriteWidth])),
       in_flit_ticks_(to_ticks(kSectorBytes / config[kReadWidth])),
@@ -43,33 +43,16 @@ CrossbarPort::CrossbarPort(const Config& config, unsigned sm)
 std::uint32_t CrossbarPort::send(RequestKind kind, const LineAccess& access, Cycle now, Launch& launch,
                                  Counters& counters, CacheLine* fills) {
   const auto number = static_cast<std::uint32_t>(requests_.size());
-  Request& request = add(kind, now, launch, fills);
-  request.access = access;
-  admit(request, counters);
+  admit({.access = access, .launch = &launch, .fills = fills, .sent = now, .sm = sm_, .kind = kind}, counters);
   return number;
 }
 
 void CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters,
                         CacheLine* fills) {
-  Request& request = add(RequestKind::read, now, launch, fills);
-  request.access.line = line;
-  request.access.sectors = sectors;
-  admit(request, counters);
+  admit({.access = {line, sectors}, .launch = &launch, .fills = fills, .sent = now, .sm = sm_}, counters);
 }
 
-[[gnu::always_inline]] inline Request& CrossbarPort::add(RequestKind kind, Cycle now, Launch& launch,
-                                                         CacheLine* fills) {
-  Request& request = requests_.emplace_back();
-  prefetch_soon(&request + 4);
-  request.launch = &launch;
-  request.fills = fills;
-  request.sent = now;
-  request.sm = sm_;
-  request.kind = kind;
-  return request;
-}
-
-[[gnu::always_inline]] inline void CrossbarPort::admit(Request& request, Counters& counters) {
+[[gnu::always_inline]] inline void CrossbarPort::admit(Request request, Counters& counters) {
   const RequestKind kind = request.kind;
   const Ticks out = most(request.flits_out() * out_flit_ticks_, kTicksPerCycle);
   const Ticks in = request.flits_in() * in_flit_ticks_;
@@ -78,14 +61,16 @@ void CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& lau
   request.reply = returns_data(kind) ? most(leaves, from_l2_.reserve(request.sent, in)) : leaves;
   counters[kOutBusy] += out;
   counters[kInBusy] += in;
-  if (kind == RequestKind::fetch) return;
-  Queue& queue = queues_[queue_of(kind)];
-  queue.free_at[queue.next] = kNever;
-  queue.next = queue.after(queue.next);
-  prefetch_soon(queue.free_at.data() + least(queue.next + kHostLineBytes / sizeof(Cycle), queue.free_at.size()));
-  const Translation translation = tlb_.translate(request.access.line, request.sent);
-  request.translation = translation;
-  needs_translation_ |= translation != Translation::hit;
+  if (kind != RequestKind::fetch) {
+    Queue& queue = queues_[queue_of(kind)];
+    prefetch_soon(queue.next + kHostLineBytes / sizeof(Cycle));
+    *queue.next = kNever;
+    queue.next = queue.after(queue.next);
+    request.translation = tlb_.translate(request.access.line, request.sent);
+    needs_translation_ |= request.translation != Translation::hit;
+  }
+  append(requests_, request);
+  prefetch_soon(&requests_.back() + 4);
 }
 
 bool CrossbarPort::merge_write(const LineAccess& access, Cycle now, Counters& counters) {
@@ -122,9 +107,9 @@ void CrossbarPort::prefetch_state() const {
   if (requests_.empty()) return;
   prefetch(requests_.data(), requests_.size() * sizeof(Request));
   for (const Queue& queue : queues_) {
-    const std::size_t entries =
-        least(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.free_at.size() - queue.answered);
-    prefetch(&queue.free_at[queue.answered], entries * sizeof(Cycle));
+    const auto entries =
+        least<std::size_t>(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.end - queue.answered);
+    prefetch(queue.answered, entries * sizeof(Cycle));
   }
   tlb_.prefetch_entries();
 }
@@ -135,7 +120,7 @@ void CrossbarPort::take_replies() {
   for (const Request& request : requests_) {
     if (request.kind != RequestKind::fetch) {
       Queue& queue = queues_[queue_of(request.kind)];
-      queue.free_at[queue.answered] = request.reply;
+      *queue.answered = request.reply;
       queue.answered = queue.after(queue.answered);
     }
     // The line may have been evicted, or have asked for more, since.
@@ -154,8 +139,8 @@ void CrossbarPort::forget() {
 void CrossbarPort::limit_misses(std::size_t lines) {
   const std::size_t entries = std::clamp<std::size_t>(lines, 1, miss_queue_);
   Queue& queue = queues_[queue_of(RequestKind::read)];
-  if (queue.free_at.size() == entries) return;
-  queue = Queue{std::vector<Cycle>(entries)};
+  if (queue.free_at.get() + entries == queue.end) return;
+  queue = Queue(entries);
 }
 
 }  // namespace warpsim

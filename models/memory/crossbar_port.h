@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -21,10 +22,7 @@ class CrossbarPort {
   CrossbarPort(const Config& config, unsigned sm);
 
   // The first cycle at which the queue for this kind has room; kNever until the window's requests are answered.
-  [[nodiscard]] Cycle room_at(RequestKind kind) const {
-    const Queue& queue = queues_[queue_of(kind)];
-    return queue.free_at[queue.next];
-  }
+  [[nodiscard]] Cycle room_at(RequestKind kind) const { return *queues_[queue_of(kind)].next; }
   // What stands for the time of the next request's reply until that is known.
   [[nodiscard]] Cycle next_reply() const { return kUnanswered + requests_.size(); }
   // Returns the request's number in this window. `fills` is the cache line, if any, that waits for `next_reply`.
@@ -51,16 +49,18 @@ class CrossbarPort {
  private:
   // Entries are taken and freed in order, so a slow reply holds up those behind it.
   struct Queue {
-    std::vector<Cycle> free_at;
-    std::size_t next = 0, answered = 0;
+    // With room to prefetch past the end.
+    explicit Queue(std::size_t entries)
+        : free_at(std::make_unique<Cycle[]>(entries + kHostLineBytes / sizeof(Cycle))), end(next + entries) {}
+    [[nodiscard]] Cycle* after(Cycle* entry) const { return entry + 1 == end ? free_at.get() : entry + 1; }
 
-    [[nodiscard]] std::size_t after(std::size_t index) const { return index + 1 == free_at.size() ? 0 : index + 1; }
+    std::unique_ptr<Cycle[]> free_at;
+    Cycle *next = free_at.get(), *answered = next, *end;
   };
 
   static unsigned queue_of(RequestKind kind) { return reads_data(kind) ? static_cast<unsigned>(kind) : 2; }
 
-  Request& add(RequestKind kind, Cycle now, Launch& launch, CacheLine* fills);
-  void admit(Request& request, Counters& counters);
+  void admit(Request request, Counters& counters);
 
   std::uint16_t sm_;
   std::array<Queue, 3> queues_;  // of reads, copies, and writes and atomics

@@ -35,7 +35,7 @@ class L1Cache {
     if (port_.room_at(RequestKind::read) > now) return {kNever, 0};
     const Cycle ready = port_.next_reply();
     if (line == nullptr) {
-      line = tags_->insert(set, CacheLine::of(access.line, missing, ready), counters);
+      line = tags_->insert(set, access.line, counters, missing, ready);
     } else {
       line->set_filling((line->ready > now ? line->filling : 0U) | missing);
       line->set_ready(ready);
@@ -51,7 +51,7 @@ class L1Cache {
     if (kept == 0) return;
     const unsigned set = set_of(access.line);
     if (CacheLine* line = tags_->find(set, access.line)) return line->set_valid(line->valid | kept);
-    tags_->insert(set, CacheLine::of(access.line, static_cast<SectorMask>(kept)), counters);
+    tags_->insert(set, access.line, counters, static_cast<SectorMask>(kept));
   }
   void drop(Address line) { tags_->erase(set_of(line), line); }
   void prefetch_line(Address line) { tags_->prefetch_line(set_of(line), line); }

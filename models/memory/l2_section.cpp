@@ -90,7 +90,9 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
       ideal_(config[kIdeal]),
       even_sets_(config[kEvenSets]),
       same_lines_(config[kL1LineBytes] == config[kL2LineBytes]),
+      sets_(sets_per_slice(config)),
       partitions_(config[kL2Partitions]),
+      slices_per_side_(map.slices_per_side()),
       line_shift_(lowest_bit(config[kL2LineBytes])),
       request_sectors_(config[kL1LineBytes] / kSectorBytes),
       partial_line_limit_(config[kPartialLines]),
@@ -119,71 +121,66 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
     const unsigned group = ((1U << fetch_sectors) - 1) << lowest_bit(sectors) / fetch_sectors * fetch_sectors;
     fetched_with_[sectors] = static_cast<SectorMask>(fetched_with_[sectors & (sectors - 1)] | group);
   }
-  const auto sets = static_cast<unsigned>(sets_per_slice(config));
+  const auto sets = static_cast<unsigned>(sets_.value());
   slices_.reserve(std::size_t{partitions_} * map.slices_per_side());
   while (slices_.size() < std::size_t{partitions_} * map.slices_per_side()) {
     slices_.push_back({TagArray(config, config[kReplacement], sets, config[kWays])});
   }
 }
 
-Cycle L2Section::serve(const Request& request, const Target& target, Counters& counters) {
+[[gnu::flatten]] Cycle L2Section::serve(const Request& request, const Target& target, Counters& counters) {
   const LineAccess& access = request.access;
-  const Piece whole{access.line, target.location, target.set, access.sectors, request.sent, counters};
-  const Cycle start = same_lines_ ? serve_piece(request, whole, access.partial, target.partition)
-                                  : serve_in_pieces(request, whole, target.partition);
+  const Cycle start =
+      same_lines_ ? serve_piece(request, {access.line, target, access.sectors, request.sent, counters}, access.partial)
+                  : serve_in_pieces(request, target, counters);
   return most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
 }
 
 // For an L2 whose lines are longer or shorter than L1's.
-Cycle L2Section::serve_in_pieces(const Request& request, const Piece& whole, unsigned partition) {
+[[gnu::flatten, gnu::noinline]] Cycle L2Section::serve_in_pieces(const Request& request, const Target& whole,
+                                                                 Counters& counters) {
+  const LineAccess& access = request.access;
   const unsigned line_sectors = 1U << (line_shift_ - kSectorShift);
   const unsigned line_mask = (1U << line_sectors) - 1;
   Cycle start = 0;
   for (unsigned first = 0; first < request_sectors_; first += line_sectors) {
-    const unsigned sectors = whole.sectors >> first & line_mask;
+    const unsigned sectors = access.sectors >> first & line_mask;
     if (sectors == 0) continue;
     const Address offset = Address{first} * kSectorBytes;
-    const Address line = (whole.line + offset) >> line_shift_ << line_shift_;
-    const auto shift = static_cast<unsigned>((whole.line + offset - line) / kSectorBytes);
-    Location location = whole.location;
-    location.in_channel += offset;
-    const Piece piece{line, location, set_of(location.in_slice + offset), sectors << shift, whole.now, whole.counters};
-    const unsigned partial = (request.access.partial >> first & line_mask) << shift;
-    start = most(start, serve_piece(request, piece, partial, partition));
+    const Address line = (access.line + offset) >> line_shift_ << line_shift_;
+    const auto shift = static_cast<unsigned>((access.line + offset - line) / kSectorBytes);
+    Target target = whole;
+    target.in_channel += offset;
+    target.set = set_of(whole.in_slice + offset);
+    const unsigned partial = (access.partial >> first & line_mask) << shift;
+    start = most(start, serve_piece(request, {line, target, sectors << shift, request.sent, counters}, partial));
   }
   return start;
 }
 
-void L2Section::prefetch_lines(const Target& target, const Request& request) {
-  const Address line = request.access.line >> line_shift_ << line_shift_;
-  slice_of(target.location, target.location.home).tags.prefetch_line(target.set, line);
-  if (partitions_ > 1) slice_of(target.location, target.partition).tags.prefetch_line(target.set, line);
-}
-
-[[gnu::flatten]] Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial,
-                                              unsigned partition) {
+Cycle L2Section::serve_piece(const Request& request, const Piece& piece, unsigned partial) {
   switch (request.kind) {
     case RequestKind::read:
     case RequestKind::copy:
     case RequestKind::fetch:
-      return read(piece, request, partition);
+      return read(piece, request);
     case RequestKind::write: {
       const LineAccess& access = request.access;
       const unsigned bytes = partial == access.partial
                                  ? access.partial_bytes
                                  : access.partial_bytes * count_sectors(partial) / count_sectors(access.partial);
-      return write(piece, partial, bytes, partition);
+      return write(piece, partial, bytes);
     }
     default:
-      return update(piece, request.access, partition);
+      return update(piece, request.access);
   }
 }
 
-Cycle L2Section::read(const Piece& piece, const Request& request, unsigned partition) {
-  Slice& near = slice_of(piece.location, partition);
+Cycle L2Section::read(const Piece& piece, const Request& request) {
+  Slice& near = piece.near();
   Cycle start = request.reply;
   if (!request.multicast) start = most(start, use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_));
-  CacheLine* line = ideal_ ? nullptr : near.tags.find(piece.set, piece.line);
+  CacheLine* line = ideal_ ? nullptr : near.tags.find(piece.target.set, piece.line);
   const unsigned missing = ideal_ ? 0 : piece.sectors & ~(line != nullptr ? line->valid : 0U);
   if (reads_data(request.kind) && !request.multicast) {
     piece.counters[kReadSectors] += count_sectors(piece.sectors);
@@ -191,15 +188,14 @@ Cycle L2Section::read(const Piece& piece, const Request& request, unsigned parti
     piece.counters[kReadHits] += count_sectors(piece.sectors & ~missing);
   }
   if (missing == 0) return ideal_ ? start : most(start, arrival(*line, piece.sectors));
-  if (partition == piece.location.home) {
+  if (!piece.is_far()) {
     if (line == nullptr) line = &add_line(near, piece, start);
     return fetch(*line, piece, piece.sectors, start);
   }
 
   const unsigned fetched = to_fetch(missing, line != nullptr ? line->valid : 0U);
   Cycle ready =
-      most(cross_link(piece, partition, fetched),
-           use_port(slice_of(piece.location, piece.location.home), piece, count_sectors(fetched) * read_sector_ticks_));
+      most(cross_link(piece, fetched), use_port(piece.home(), piece, count_sectors(fetched) * read_sector_ticks_));
   ready = read_home(piece, fetched, most(start, ready)) + link_latency_;
   if (line == nullptr) line = &add_line(near, piece, ready);
   fill(*line, fetched, piece.now, ready);
@@ -213,25 +209,25 @@ unsigned L2Section::to_fetch(unsigned missing, unsigned valid) const {
 
 // `ready` is when the request's waits so far are over. DRAM's latency comes after the longest.
 Cycle L2Section::read_home(const Piece& piece, unsigned sectors, Cycle ready) {
-  CacheLine& line = line_for(slice_of(piece.location, piece.location.home), piece, ready);
+  CacheLine& line = line_for(piece.home(), piece, ready);
   return (sectors & ~line.valid) == 0 ? most(ready, arrival(line, sectors)) : fetch(line, piece, sectors, ready);
 }
 
 Cycle L2Section::fetch(CacheLine& line, const Piece& piece, unsigned sectors, Cycle ready) {
   const unsigned missing = to_fetch(sectors & ~line.valid, line.valid);
-  DramChannel& channel = channels_[piece.location.channel];
-  ready = most(ready, channel.read(piece.location.in_channel, count_sectors(missing), piece.now, piece.counters));
+  DramChannel& channel = channels_[piece.target.channel];
+  ready = most(ready, channel.read(piece.target.in_channel, count_sectors(missing), piece.now, piece.counters));
   ready += dram_increment_;
   fill(line, missing, piece.now, ready);
   return ready;
 }
 
-Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_bytes, unsigned partition) {
+Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_bytes) {
   piece.counters[kWriteSectors] += count_sectors(piece.sectors);
-  Cycle done = reach_home(piece, partial, partition);
+  Cycle done = reach_home(piece, partial);
   if (ideal_) return done;
-  if (partition != piece.location.home) done = most(done, write_to_copy(piece, partial, partition));
-  Slice& home = slice_of(piece.location, piece.location.home);
+  if (piece.is_far()) done = most(done, write_to_copy(piece, partial));
+  Slice& home = piece.home();
   CacheLine& line = line_for(home, piece, done);
   const bool was_partial = (line.dirty & ~line.valid) != 0;
   line.set_dirty(line.dirty | piece.sectors);
@@ -240,17 +236,17 @@ Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_by
     const std::uint64_t written = (was_partial ? line.written : 0U) + partial_bytes;
     line.written = written & 0xfffU;
     if (written >= count_sectors(incomplete) * kSectorBytes) line.set_valid(line.valid | incomplete);
-    if (!was_partial) done = most(done, note_partial(home, piece));
+    if (!was_partial) done = most(done, note_partial(home, piece.line, piece.now, piece.counters));
   }
-  return done + (partition != piece.location.home ? link_latency_ : 0);
+  return done + (piece.is_far() ? link_latency_ : 0);
 }
 
 // A write keeps its own partition's copy up to date. If that is still on its way, the slice stops until it is there.
-Cycle L2Section::write_to_copy(const Piece& piece, unsigned partial, unsigned partition) {
-  Slice& near = slice_of(piece.location, partition);
+Cycle L2Section::write_to_copy(const Piece& piece, unsigned partial) {
+  Slice& near = piece.near();
   const unsigned whole = piece.sectors & ~partial;
   Cycle done = piece.now;
-  CacheLine* copy = whole != 0 ? &line_for(near, piece, done) : near.tags.peek(piece.set, piece.line);
+  CacheLine* copy = whole != 0 ? &line_for(near, piece, done) : near.tags.peek(piece.target.set, piece.line);
   if (copy == nullptr) return done;
   copy->set_valid(copy->valid | whole);
   const Cycle ready = copy->ready, reached = near.port.free_at();
@@ -258,38 +254,36 @@ Cycle L2Section::write_to_copy(const Piece& piece, unsigned partial, unsigned pa
   return most(done, use_port(near, piece, least(ready - reached, link_latency_) * kTicksPerCycle));
 }
 
-Cycle L2Section::update(const Piece& piece, const LineAccess& access, unsigned partition) {
+Cycle L2Section::update(const Piece& piece, const LineAccess& access) {
   const unsigned sectors = count_sectors(piece.sectors);
   piece.counters[kAtomicSectors] += sectors;
-  Slice& home = slice_of(piece.location, piece.location.home);
+  Slice& home = piece.home();
   const Ticks length =
       sectors * atomic_ticks_ + access.repeats * (access.floating ? float_repeat_ticks_ : atomic_ticks_);
   piece.counters[kAtomicBusy] += length;
   const Cycle start = home.atomics.reserve(piece.now, length);
   piece.counters[kAtomicWait] += start - piece.now;
-  Cycle done = reach_home(piece, 0, partition);
+  Cycle done = reach_home(piece, 0);
   if (ideal_) return most(done, start);
-  if (partition != piece.location.home) drop_copy(slice_of(piece.location, partition).tags, piece.set, piece.line);
+  if (piece.is_far()) drop_copy(piece.near().tags, piece.target.set, piece.line);
   done = most(start, read_home(piece, piece.sectors, done));
-  CacheLine& line = *home.tags.peek(piece.set, piece.line);
+  CacheLine& line = *home.tags.peek(piece.target.set, piece.line);
   line.set_dirty(line.dirty | piece.sectors);
-  return done + (partition != piece.location.home ? link_latency_ : 0);
+  return done + (piece.is_far() ? link_latency_ : 0);
 }
 
 // Carries new data through the near slice to the home one. Copies in other partitions become stale.
-Cycle L2Section::reach_home(const Piece& piece, unsigned partial, unsigned partition) {
-  const unsigned home = ideal_ ? partition : piece.location.home;
+Cycle L2Section::reach_home(const Piece& piece, unsigned partial) {
   const Ticks length =
       write_ticks_ + count_sectors(piece.sectors) * write_sector_ticks_ + count_sectors(partial) * partial_ticks_;
-  Cycle start = use_port(slice_of(piece.location, partition), piece, length);
-  if (partition != home) {
-    start = most(most(start, cross_link(piece, partition, piece.sectors)),
-                 use_port(slice_of(piece.location, home), piece, length));
+  const Cycle start = use_port(piece.near(), piece, length);
+  if (ideal_) return start;
+  for (unsigned partition = 0; partition < partitions_; ++partition) {
+    Slice& other = slice_of(piece.target.slice, partition);
+    if (&other != &piece.home() && &other != &piece.near()) drop_copy(other.tags, piece.target.set, piece.line);
   }
-  for (unsigned other = 0; other < partitions_; ++other) {
-    if (other != home && other != partition) drop_copy(slice_of(piece.location, other).tags, piece.set, piece.line);
-  }
-  return start;
+  if (!piece.is_far()) return start;
+  return most(most(start, cross_link(piece, piece.sectors)), use_port(piece.home(), piece, length));
 }
 
 Cycle L2Section::use_port(Slice& slice, const Piece& piece, Ticks length) const {
@@ -298,26 +292,26 @@ Cycle L2Section::use_port(Slice& slice, const Piece& piece, Ticks length) const 
   return slice.port.reserve(piece.now, length);
 }
 
-Cycle L2Section::cross_link(const Piece& piece, unsigned partition, unsigned sectors) {
+Cycle L2Section::cross_link(const Piece& piece, unsigned sectors) const {
   piece.counters[kLinkSectors] += count_sectors(sectors);
-  return slice_of(piece.location, partition).link.reserve(piece.now, count_sectors(sectors) * link_sector_ticks_);
+  return piece.near().link.reserve(piece.now, count_sectors(sectors) * link_sector_ticks_);
 }
 
 // Finds or adds the piece's line. `room` is raised to when a dirty victim has left.
 CacheLine& L2Section::line_for(Slice& slice, const Piece& piece, Cycle& room) {
-  CacheLine* const found = slice.tags.find(piece.set, piece.line);
+  CacheLine* const found = slice.tags.find(piece.target.set, piece.line);
   return found != nullptr ? *found : add_line(slice, piece, room);
 }
 
-[[gnu::noinline]] CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
+CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
   CacheLine evicted{};
-  CacheLine& line = *slice.tags.insert(piece.set, CacheLine::of(piece.line), piece.counters, &evicted);
+  CacheLine& line = *slice.tags.insert(piece.target.set, piece.line, piece.counters, 0, 0, &evicted);
   if (evicted.dirty != 0) room = most(room, write_back(evicted, piece.now, piece.counters));
   return line;
 }
 
 // Returns when DRAM's write buffer has taken the line.
-[[gnu::noinline]] Cycle L2Section::write_back(CacheLine& line, Cycle now, Counters& counters) {
+[[gnu::noinline]] Cycle L2Section::write_back(CacheLine line, Cycle now, Counters& counters) {
   const Location location = map_.locate(line.address());
   DramChannel& channel = channels_[location.channel];
   // Error correction covers whole sectors, so a partly written one is read first.
@@ -325,29 +319,28 @@ CacheLine& L2Section::line_for(Slice& slice, const Piece& piece, Cycle& room) {
     channel.read(location.in_channel, count_sectors(incomplete), now, counters);
   }
   const Cycle start = channel.write(location.in_channel, count_sectors(line.dirty), now, counters);
-  line.set_valid(line.valid | line.dirty);
-  line.dirty = 0;
   return most(start, now + write_buffer_) - write_buffer_;
 }
 
-[[gnu::noinline]] Cycle L2Section::note_partial(Slice& slice, const Piece& piece) {
-  slice.partial_lines.push_back(piece.line);
+[[gnu::noinline]] Cycle L2Section::note_partial(Slice& slice, Address line, Cycle now, Counters& counters) {
+  slice.partial_lines.push_back(line);
   if (slice.partial_lines.size() <= partial_line_limit_) return 0;
   const Address oldest = slice.partial_lines.front();
   slice.partial_lines.pop_front();
-  CacheLine* line = slice.tags.peek(set_of(map_.locate(oldest).in_slice), oldest);
-  const bool still_partial = line != nullptr && (line->dirty & ~line->valid) != 0;
-  return still_partial ? write_back(*line, piece.now, piece.counters) : 0;
+  CacheLine* const kept = slice.tags.peek(set_of(map_.locate(oldest).in_slice), oldest);
+  if (kept == nullptr || (kept->dirty & ~kept->valid) == 0) return 0;
+  const Cycle taken = write_back(*kept, now, counters);
+  kept->set_valid(kept->valid | kept->dirty);
+  kept->dirty = 0;
+  return taken;
 }
 
 void L2Section::preload(Address line, const Location& location, Counters& counters) {
   const unsigned set = set_of(location.in_slice);
-  for (unsigned partition = 0; partition < partitions_; ++partition) {
-    slice_of(location, partition).tags.erase(set, line);
-  }
-  slice_of(location, location.home)
-      .tags.insert(set, CacheLine::of(line), counters)
-      ->set_valid((1U << (1U << (line_shift_ - kSectorShift))) - 1);
+  for (unsigned partition = 0; partition < partitions_; ++partition)
+    slice_of(location.slice, partition).tags.erase(set, line);
+  const auto whole = static_cast<SectorMask>((1U << (1U << (line_shift_ - kSectorShift))) - 1);
+  slice_of(location.slice, location.home).tags.insert(set, line, counters, whole);
 }
 
 void L2Section::clear() {

@@ -2,6 +2,7 @@
 
 #include "models/memory/parameters.h"
 #include "models/memory/time_order.h"
+#include "traces/stream/append.h"
 
 namespace warpsim {
 
@@ -47,12 +48,12 @@ void MemorySystem::route(unsigned gpc_number, Cycle window_start, unsigned threa
   const auto prefetch_merge = [&](const Request* request) { gpc.port.prefetch_for(*request); };
   in_pipeline(gpc.sorted, prefetch_request, prefetch_merge, [&](Request* request) {
     const Location location = map_.locate(request->access.line);
-    L2Section& l2 = sections_[location.section].l2;
-    const Cycle backlog = most(l2.free_at(location, partition), window_start) - window_start;
-    gpc.port.pass(*request, backlog, request->launch->stats[thread].counters);
-    Routed& routed = gpc.by_section[location.section].emplace_back();
-    prefetch_soon(&routed + 2);
-    routed = {request, {location, l2.set_of(location.in_slice), partition}, request->sent};
+    const L2Section::Target target = sections_[location.section].l2.target_of(location, partition);
+    std::vector<Routed>& routed = gpc.by_section[location.section];
+    append(routed, {request, target, request->sent});
+    prefetch_soon(&routed.back() + 2);
+    gpc.port.pass(*request, most(target.free_at(), window_start) - window_start,
+                  request->launch->stats[thread].counters);
   });
   gpc.accepted.clear();
 }

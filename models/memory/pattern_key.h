@@ -1,7 +1,10 @@
 // Names the shape of a strided access, so that what it costs can be remembered.
 #pragma once
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "traces/stream/record.h"
 
@@ -14,11 +17,15 @@ struct PatternKey {
   bool operator==(const PatternKey&) const = default;
 };
 
-// `extra`, below 65536, is whatever else the cost depends on.
+// `extra`, below 256, is whatever else the cost depends on.
 inline PatternKey key_of(const Record& record, std::uint64_t extra) {
-  return {
-      std::uint64_t{static_cast<std::uint32_t>(record.row_stride)} << 32 | static_cast<std::uint32_t>(record.stride),
-      std::uint64_t{record.mask} << 32 | extra << 16 | std::uint64_t{record.row_bits} << 8 | record.bytes};
+  PatternKey key;
+  static_assert(sizeof(Record) == sizeof(record.base) + sizeof(key) && std::endian::native == std::endian::little);
+  const auto* const bytes = reinterpret_cast<const std::byte*>(&record);
+  std::memcpy(&key.strides, bytes + offsetof(Record, stride), sizeof(key.strides));
+  std::memcpy(&key.rest, bytes + offsetof(Record, mask), sizeof(key.rest));
+  key.rest |= extra << 8 * (offsetof(Record, shape) - offsetof(Record, mask));  // `strided` is 0
+  return key;
 }
 
 }  // namespace warpsim

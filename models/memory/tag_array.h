@@ -59,39 +59,34 @@ class TagArray {
     policy_ != nullptr ? policy_->on_hit(set, way) : make_newest(ranks_of(set), stride_, way);
     return found;
   }
-  // Adds an absent line. `evicted` gets the line that it replaces, if there is one.
-  [[gnu::always_inline]] CacheLine* insert(unsigned set, CacheLine added, Counters& counters,
-                                           CacheLine* evicted = nullptr) {
+  // Adds an absent line, whose `sectors` arrive at `ready`. `evicted` gets the line that it replaces, if there is one.
+  [[gnu::always_inline]] CacheLine* insert(unsigned set, Address line, Counters& counters, SectorMask sectors = 0,
+                                           Cycle ready = 0, CacheLine* evicted = nullptr) {
     std::uint8_t* const marks = marks_of(set);
-    const Address line = added.address();
     const unsigned stride = stride_;
-    const std::uint64_t empty = find_bytes(marks, stride, kEmpty) & all_ways_;
-    unsigned way = lowest_bit(empty | std::uint64_t{1} << 63);
-    if (empty == 0) {
-      way = policy_ != nullptr ? std::min(policy_->victim(set, counters), ways_ - 1) : oldest(set);
-      if (evicted != nullptr) *evicted = line_at(set, way);
-    }
+    const std::uint8_t mark = mark_of(line);
+    const bool has_policy = policy_ != nullptr;
+    const unsigned way = has_policy ? fill_by_policy(set, line, counters) : oldest(set);
     CacheLine& place = line_at(set, way);
+    if (evicted != nullptr && marks[way] != kEmpty) *evicted = place;
+    place = CacheLine::of(line, sectors, ready);
     used_ = true;
-    policy_ != nullptr ? policy_->on_fill(set, way, line) : make_newest(marks + stride, stride, way);
-    marks[way] = mark_of(line);
-    place = added;
+    if (!has_policy) make_newest(marks + stride, stride, way);
+    marks[way] = mark;
     return &place;
   }
   void erase(unsigned set, Address line) {
-    if (const auto [found, way] = locate(set, line); found != nullptr) marks_of(set)[way] = kEmpty;
+    if (const auto [found, way] = locate(set, line); found != nullptr) make_empty(set, way);
   }
   void clear();
 
   // Into the host's cache: what any look-up reads, and once that is there, what one for this line reads next.
   void prefetch_set(unsigned set) { prefetch_soon(marks_of(set)); }
   void prefetch_sets() { prefetch(directory_.data(), directory_.size() * kHostLineBytes); }
-  void prefetch_line(unsigned set, Address line) {
-    std::uint64_t ways = find_bytes(marks_of(set), stride_, mark_of(line));
-    const std::uint64_t empty = find_bytes(marks_of(set), stride_, kEmpty) & all_ways_;
+  [[gnu::always_inline]] void prefetch_line(unsigned set, Address line) {
+    const std::uint64_t matches = find_bytes(marks_of(set), stride_, mark_of(line));
     const std::uint64_t victim = find_bytes(ranks_of(set), stride_, ways_ - 1);
-    ways |= (empty | (victim & all_if(empty == 0))) & all_if(ways == 0);
-    prefetch_soon(&line_at(set, lowest_bit(ways | std::uint64_t{1} << (ways_ - 1))));
+    prefetch_soon(&line_at(set, lowest_bit(matches | (victim & all_if(matches == 0)))));
   }
 
  private:
@@ -106,13 +101,16 @@ class TagArray {
 
   static std::uint64_t all_if(bool condition) { return 0 - static_cast<std::uint64_t>(condition); }
   static std::uint8_t mark_of(Address line) {
-    return std::max<std::uint8_t>(static_cast<std::uint8_t>(line * 0x9e3779b97f4a7c15 >> 56), kEmpty + 1);
+    const auto mark = static_cast<unsigned>(line * 0x9e3779b97f4a7c15 >> 56);
+    return static_cast<std::uint8_t>(mark + (mark == kEmpty ? 1 : 0));
   }
   std::uint8_t* marks_of(unsigned set) {
     return reinterpret_cast<std::uint8_t*>(directory_.data()) + std::size_t{set} * 2 * stride_;
   }
   std::uint8_t* ranks_of(unsigned set) { return marks_of(set) + stride_; }
   unsigned oldest(unsigned set) { return lowest_bit(find_bytes(ranks_of(set), stride_, ways_ - 1)); }
+  unsigned fill_by_policy(unsigned set, Address line, Counters& counters);
+  void make_empty(unsigned set, unsigned way);
   // Way by way, so that lines that are filled together lie together.
   CacheLine& line_at(unsigned set, unsigned way) { return lines_[way * sets_.value() + set]; }
   [[gnu::always_inline]] Place locate(unsigned set, Address line) {
@@ -126,8 +124,8 @@ class TagArray {
 
   Divisor sets_;
   unsigned ways_, stride_;
-  std::uint64_t all_ways_;
   // For each set a byte of every tag and then the ways' ranks, so that a look-up reads one line of the host's cache.
+  // Empty ways rank as the oldest.
   std::vector<HostLine> directory_;
   std::unique_ptr<CacheLine[]> lines_;         // NOLINT(modernize-avoid-c-arrays): left untouched until filled
   std::unique_ptr<ReplacementPolicy> policy_;  // null for lru, which the ranks give

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "models/memory/parameters.h"
+#include "traces/stream/append.h"
 
 namespace warpsim {
 namespace {
@@ -53,19 +54,20 @@ void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle 
   waiters_.push_back({ticket, earliest, static_cast<std::uint32_t>(waited_needs_)});
 }
 
-Cycle GlobalPath::submit(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters) {
-  if (head_ == entries_.size()) {
-    entries_.clear();
-    lines_.clear();
-    head_ = head_line_ = 0;
-    next_cycle_ = tags_free_;
-    if (tags_free_ <= now && serve(entry, lines, now, counters)) {
+// The entry is copied so that it can stay in the host's registers.
+Cycle GlobalPath::submit(const Entry& submitted, const LineAccess* lines, Cycle now, Counters& counters) {
+  Entry entry = submitted;
+  if (entry.work.action == Action::fence) entry.done = now + std::exchange(entry.work.extra_latency, 0);
+  if (entries_.empty()) {
+    if (tags_free_ > now) {
+      next_cycle_ = tags_free_;
+    } else if (serve(entry, lines, now, counters)) {
       next_cycle_ = kNever;
       return retire(entry, now);
     }
   }
-  lines_.insert(lines_.end(), lines, lines + entry.work.lines);
-  entries_.push_back(entry);
+  for (const LineAccess& access : std::span(lines, entry.work.lines)) append(lines_, access);
+  append(entries_, entry);
   ++queued_[entry.sub_core];
   return kNever;
 }
@@ -77,13 +79,21 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   head_line_ = static_cast<std::size_t>(lines - lines_.data());
   if (!served) return {};
   --queued_[entry.sub_core];
-  const Cycle done = retire(entry, now);
-  next_cycle_ = ++head_ == entries_.size() ? kNever : tags_free_;
-  return {&entry, done};
+  const Outcome outcome{true, entry.sub_core, entry.ticket, retire(entry, now)};
+  next_cycle_ = tags_free_;
+  ++head_;
+  if (&entry == &entries_.back()) {
+    entries_.clear();
+    lines_.clear();
+    head_ = head_line_ = 0;
+    next_cycle_ = kNever;
+  }
+  return outcome;
 }
 
 // Goes through the oldest entry's lines as far as the miss queues let it, and returns whether that was all of them.
-bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters) {
+[[gnu::always_inline]] inline bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now,
+                                                     Counters& counters) {
   if (!head_started_) {
     const Cycle cycles = entry.work.wavefronts * wavefront_cycles_;
     counters[kWavefronts] += cycles;
@@ -107,12 +117,8 @@ bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now, Counte
   const Cycle done = most(entry.done, now);
   if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) return done + entry.work.extra_latency;
   waited_needs_ = needs_.size();
-  Waiter& waiter = waiters_.emplace_back();
-  waiter.ticket = entry.ticket;
-  waiter.done = done;
-  waiter.needs_end = static_cast<std::uint32_t>(waited_needs_);
-  waiter.extra_latency = entry.work.extra_latency;
-  waiter.read_out = read_out_cycles(entry);
+  append(waiters_, {entry.ticket, done, static_cast<std::uint32_t>(waited_needs_), entry.work.extra_latency,
+                    read_out_cycles(entry)});
   return kNever;
 }
 
@@ -131,7 +137,7 @@ bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now, Counte
     sectors += count_sectors(access.sectors);
     misses += count_sectors(outcome.asked);
     if (outcome.ready >= kUnanswered) {
-      needs_.push_back(static_cast<std::uint32_t>(outcome.ready - kUnanswered));
+      append(needs_, static_cast<std::uint32_t>(outcome.ready - kUnanswered));
     } else {
       ready = most(ready, outcome.ready);
     }
@@ -148,14 +154,15 @@ bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now, Counte
 }
 
 // A warp's loads that waited for data pass the banks one after another once it is there. Returns when this one has.
-Cycle GlobalPath::read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out) {
+inline Cycle GlobalPath::read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out) {
   if (read_out == 0 || ticket.kind != Ticket::Kind::registers) return done;
   Cycle& last = read_out_[ticket.warp % read_out_.size()];
   last = most(done, last + 1 + read_out / kCyclesPerWavefront);
   return last;
 }
 
-bool GlobalPath::send_lines(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters) {
+[[gnu::always_inline]] inline bool GlobalPath::send_lines(Entry& entry, const LineAccess*& lines, Cycle now,
+                                                          Counters& counters) {
   const Action action = entry.work.action;
   const RequestKind kind = request_for(action, entry.ticket);
   for (; entry.work.lines > 0; --entry.work.lines, ++lines) {
@@ -164,7 +171,7 @@ bool GlobalPath::send_lines(Entry& entry, const LineAccess*& lines, Cycle now, C
       next_cycle_ = port_.room_at(kind);
       if (next_cycle_ > now) return false;
       const std::uint32_t request = port_.send(kind, access, now, *entry.launch, counters);
-      if (entry.ticket.kind != Ticket::Kind::drain) needs_.push_back(request);
+      if (entry.ticket.kind != Ticket::Kind::drain) append(needs_, request);
     }
     if (action == Action::store) {
       cache_.store(access, entry.work.local, counters);

@@ -44,15 +44,17 @@ class GlobalPath {
     std::uint32_t sub_core;
   };
   struct Outcome {
-    const Entry* left = nullptr;  // the entry that left the queue, if one did; it holds until the next `submit`
-    Cycle done = kNever;          // kNever if it waits for replies
+    bool left = false;  // whether the entry has left the queue; if so, the rest describe it
+    std::uint32_t sub_core = 0;
+    Ticket ticket;
+    Cycle done = kNever;  // kNever if it waits for replies
   };
 
   GlobalPath(const Config& config, unsigned sm, Port& data_port);
 
   // Serves the entry at once if it can, and otherwise queues a copy. Returns when it is done, or kNever if `advance` or
   // `take_replies` will tell.
-  Cycle submit(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters);
+  Cycle submit(const Entry& submitted, const LineAccess* lines, Cycle now, Counters& counters);
   [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
   // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
   void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);

@@ -27,6 +27,7 @@ const Counter kTensorWavefronts{{"shared.tensor_wavefronts", "wavefronts", "Cycl
 }  // namespace
 
 // clang-format off
+const Counter kConstantAccesses{{"constant.accesses", "addresses", "Distinct addresses in constant loads."}};
 const Counter kConstantBusy{{"constant.busy", "1/1024 cycles", "Time that the constant caches were busy."}};
 const Counter kSharedWavefronts{{"shared.wavefronts", "wavefronts", "Cycles of the data banks spent on shared memory and shuffles.",
     "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"}};
@@ -74,6 +75,18 @@ Cycle LoadStoreUnit::cross_link(const Instruction& instruction, const LinkWork& 
   const Cycle start = remote_port_.reserve(instruction.now, work.crossings * remote_sector_ticks_);
   if (work.queued) queue_until(instruction.sub_core, start);
   return remote_port_.free_at() + remote_latency_;
+}
+
+Cycle LoadStoreUnit::look_up_constants(Instruction instruction, ConstantWork work, std::span<const Address> offsets,
+                                       Address bank, Cycle start) {
+  Cycle ready = start;
+  for (const Address offset : offsets) {
+    ready = most(ready, read_only_.constant(*instruction.stats.launch, bank + offset, work.parameters, instruction.now,
+                                            instruction.stats.counters));
+  }
+  if (ready < kUnanswered) return ready + work.latency;
+  path_.await_reply(instruction.ticket, static_cast<std::uint32_t>(ready - kUnanswered), start + work.latency);
+  return kNever;
 }
 
 Cycle LoadStoreUnit::read_for_tensor(std::uint32_t bytes, Cycle now, Counters& counters) {

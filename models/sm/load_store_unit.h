@@ -15,7 +15,7 @@ namespace warpsim {
 bool has_async_copy(const Config& config);
 bool has_bulk_copy(const Config& config);
 
-extern const Counter kSharedWavefronts, kConstantBusy;
+extern const Counter kSharedWavefronts, kConstantBusy, kConstantAccesses;
 
 class LoadStoreUnit {
  public:
@@ -41,28 +41,25 @@ class LoadStoreUnit {
   // And for work on the global path, which ends no sooner than `earliest`.
   Cycle use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
     const auto& work = tape.read<PathWork>();
-    GlobalPath::Entry entry{work,     instruction.ticket, instruction.stats.launch,
-                            earliest, instruction.pc,     instruction.sub_core};
-    if (work.action == PathWork::Action::fence)
-      entry.done = instruction.now + std::exchange(entry.work.extra_latency, 0);
-    return path_.submit(entry, tape.read_all<LineAccess>(work.lines).data(), instruction.now,
-                        instruction.stats.counters);
+    const LineAccess* const lines = tape.read_all<LineAccess>(work.lines).data();
+    return path_.submit(
+        {work, instruction.ticket, instruction.stats.launch, earliest, instruction.pc, instruction.sub_core}, lines,
+        instruction.now, instruction.stats.counters);
   }
-  [[gnu::always_inline]] Cycle read_constants(const Instruction& instruction, TapeReader& tape) {
-    const ConstantWork work = tape.read<ConstantWork>();
-    Launch& launch = *instruction.stats.launch;
-    Counters& counters = instruction.stats.counters;
-    counters[kConstantBusy] += work.offsets * constant_ticks_;
+  // And for constants, of which most reads are of one address in the line that was read last.
+  [[gnu::always_inline]] Cycle read_constants(Instruction instruction, TapeReader& tape) {
+    const auto& work = tape.read<ConstantWork>();
+    const std::span offsets = tape.read_all<Address>(work.offsets);
+    const Launch& launch = *instruction.stats.launch;
+    const Address bank = work.parameters ? launch.parameters : launch.constants;
+    instruction.stats.counters[kConstantBusy] += work.offsets * constant_ticks_;
+    instruction.stats.counters[kConstantAccesses] += work.offsets;
     const Cycle start = constant_port_.reserve(instruction.now, work.turns * constant_ticks_);
     queue_until(instruction.sub_core, start);
-    const Address bank = work.parameters ? launch.parameters : launch.constants;
-    Cycle ready = start;
-    for (const Address offset : tape.read_all<Address>(work.offsets))
-      ready = most(ready, read_only_.constant(launch, bank + offset, work.parameters, instruction.now, counters));
-    if (ready < kUnanswered) [[likely]]
-      return ready + work.latency;
-    path_.await_reply(instruction.ticket, static_cast<std::uint32_t>(ready - kUnanswered), start + work.latency);
-    return kNever;
+    if (offsets.empty()) return start + work.latency;
+    const Cycle ready = offsets.size() == 1 ? read_only_.newest_constant(bank + offsets.front()) : kNever;
+    return ready != kNever ? most(start, ready) + work.latency
+                           : look_up_constants(instruction, work, offsets, bank, start);
   }
   // When the sub-core's queue for shared memory next has room.
   [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const {
@@ -81,6 +78,8 @@ class LoadStoreUnit {
 
  private:
   Cycle cross_link(const Instruction& instruction, const LinkWork& work);
+  Cycle look_up_constants(Instruction instruction, ConstantWork work, std::span<const Address> offsets, Address bank,
+                          Cycle start);
   // An instruction holds a place in its sub-core's queue until its port starts on it.
   void queue_until(unsigned sub_core, Cycle start) {
     unsigned& next = shared_next_[sub_core];

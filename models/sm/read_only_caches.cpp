@@ -32,8 +32,6 @@ const Counter kSecondMisses{{"icache.second_level_misses", "lines", "Lines of co
 
 }  // namespace
 
-const Counter kConstantAccesses{{"constant.accesses", "addresses", "Distinct addresses in constant loads."}};
-
 ReadOnlyCaches::ReadOnlyCaches(const Config& config, CrossbarPort& port)
     : port_(port),
       code_lines_(config[kCodeSize] >> kCodeLineShift),
@@ -45,6 +43,18 @@ ReadOnlyCaches::ReadOnlyCaches(const Config& config, CrossbarPort& port)
       code_line_ticks_(to_ticks(config[kCodeLineCycles])),
       constants_(config, "lru", config[kConstantSize] / kConstantLineBytes / kConstantWays, kConstantWays),
       second_(config, "lru", config[kSecondSize] / kSecondLineBytes / kSecondWays, kSecondWays) {}
+
+bool ReadOnlyCaches::find_code(Address first, Address last, Cycle now) {
+  if (code_.empty()) return false;
+  for (Address line = first; line <= last; ++line) {
+    const CodeLine& entry = code_[code_lines_.remainder(line)];
+    if (entry.line != line || !entry.led_on || entry.ready > now) return false;
+  }
+  const bool adjoins = first <= held_end_ && last + 1 >= held_first_;
+  held_first_ = adjoins ? least(first, held_first_) : first;
+  held_end_ = adjoins ? most(last + 1, held_end_) : last + 1;
+  return true;
+}
 
 Cycle ReadOnlyCaches::fetch_code(Launch& launch, Address line, Cycle now, Counters& counters) {
   const Cycle ready = load_code_line(launch, line, now, counters);
@@ -60,18 +70,20 @@ Cycle ReadOnlyCaches::load_code_line(Launch& launch, Address line, Cycle now, Co
   const Cycle arrives = address - launch.code < preloaded_code_ ? 0 : second_level(launch, address, now, counters);
   if (arrives >= kUnanswered) return arrives;
   ++counters[kCodeMisses];
+  held_first_ = held_end_ = 0;
   entry = {{line, std::max(arrives, code_port_.reserve(now, code_line_ticks_) + code_latency_)}};
   return entry.ready;
 }
 
-Cycle ReadOnlyCaches::find_constants(Launch& launch, Address line, bool parameter, Cycle now, Counters& counters) {
+Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
+  const Address line = address / kConstantLineBytes * kConstantLineBytes;
   const unsigned set = constants_.set_of(line / kConstantLineBytes);
   const CacheLine* found = constants_.find(set, line);
   if (found == nullptr) {
     ++counters[kConstantMisses];
     const Cycle arrives = parameter ? 0 : second_level(launch, line, now, counters);
     if (arrives >= kUnanswered) return arrives;
-    found = constants_.insert(set, CacheLine::of(line, 0, std::max(arrives, now + constant_latency_)), counters);
+    found = constants_.insert(set, line, counters, 0, std::max(arrives, now + constant_latency_));
   }
   newest_constants_ = {line, found->ready};
   return found->ready;
@@ -82,13 +94,18 @@ Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, C
   const unsigned set = second_.set_of(line / kSecondLineBytes);
   if (const CacheLine* found = second_.find(set, line)) return found->ready;
   ++counters[kSecondMisses];
-  CacheLine* const filled = second_.insert(set, CacheLine::of(line), counters);
+  CacheLine* const filled = second_.insert(set, line, counters);
   const auto sectors = static_cast<SectorMask>((1U << request_bytes_ / kSectorBytes) - 1);
   for (Address part = line; part < line + kSecondLineBytes; part += request_bytes_) {
     filled->set_ready(port_.next_reply());
     port_.send(RequestKind::fetch, {part, sectors}, now, launch, counters, filled);
   }
   return filled->ready;
+}
+
+void ReadOnlyCaches::forget_code() {
+  code_.clear();
+  held_first_ = held_end_ = 0;
 }
 
 void ReadOnlyCaches::forget_constants() {

@@ -7,8 +7,6 @@
 
 namespace warpsim {
 
-extern const Counter kConstantAccesses;
-
 // Each look-up returns when its data is there: no later than `now` on a hit, and kUnanswered + n while that
 // depends on request n of this window.
 class ReadOnlyCaches {
@@ -28,41 +26,36 @@ class ReadOnlyCaches {
     return (bytes >> kCodeLineShift) + 1 + prefetch_lines_ <= code_lines_.value();
   }
   // Whether fetching any instruction in this range would take no time and change nothing.
-  [[nodiscard]] bool holds_code(const Launch& launch, std::uint32_t first_pc, std::uint32_t last_pc, Cycle now) const {
-    if (code_.empty()) return false;
-    for (Address line = (launch.code + first_pc) >> kCodeLineShift; line <= (launch.code + last_pc) >> kCodeLineShift;
-         ++line) {
-      const CodeLine& entry = code_[code_lines_.remainder(line)];
-      if (entry.line != line || !entry.led_on || entry.ready > now) return false;
-    }
-    return true;
+  bool holds_code(const Launch& launch, std::uint32_t first_pc, std::uint32_t last_pc, Cycle now) {
+    const Address first = (launch.code + first_pc) >> kCodeLineShift, last = (launch.code + last_pc) >> kCodeLineShift;
+    return (first >= held_first_ && last < held_end_) || find_code(first, last, now);
   }
   // Parameters are always in the second level, where the front end puts them.
-  Cycle constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
-    const Address line = address / kConstantLineBytes * kConstantLineBytes;
-    ++counters[kConstantAccesses];
-    return line == newest_constants_.line ? newest_constants_.ready
-                                          : find_constants(launch, line, parameter, now, counters);
+  Cycle constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters);
+  // The same if the address is in the line that was read last, and otherwise kNever.
+  [[nodiscard]] Cycle newest_constant(Address address) const {
+    return address - newest_constants_.line < kConstantLineBytes ? newest_constants_.ready : kNever;
   }
 
   void forget_constants();
-  void forget_code() { code_.clear(); }
+  void forget_code();
 
  private:
   struct Line {
-    Address line = ~Address{0};
+    Address line = Address{1} << 63;  // far from any address
     Cycle ready = 0;
   };
   struct CodeLine : Line {
     bool led_on = false;  // the lines after it have been prefetched
   };
 
+  bool find_code(Address first, Address last, Cycle now);
   Cycle fetch_code(Launch& launch, Address line, Cycle now, Counters& counters);
   Cycle load_code_line(Launch& launch, Address line, Cycle now, Counters& counters);
-  Cycle find_constants(Launch& launch, Address line, bool parameter, Cycle now, Counters& counters);
   Cycle second_level(Launch& launch, Address address, Cycle now, Counters& counters);
 
-  Line newest_constants_;  // using it again changes nothing in their cache
+  Line newest_constants_;                  // using it again changes nothing in their cache
+  Address held_first_ = 0, held_end_ = 0;  // lines that `holds_code` has found
   CrossbarPort& port_;
   Divisor code_lines_;
   std::vector<CodeLine> code_;  // direct mapped; empty until it is used

@@ -24,7 +24,7 @@ class SharedBanks {
  public:
   explicit SharedBanks(const Config& config);
 
-  BankCost cost(const Record& record, const Address* lists, BankUse use) {
+  [[gnu::always_inline]] BankCost cost(const Record& record, const Address* lists, BankUse use) {
     if (record.shape != Shape::strided) return count(record, lists, use);
     // Moving every lane by whole elements changes no conflict.
     const PatternKey key = key_of(record, record.base % kWordBytes + Address{kWordBytes} * static_cast<unsigned>(use));
@@ -36,7 +36,7 @@ class SharedBanks {
  private:
   static constexpr unsigned kWordBytes = 4;
 
-  struct Pattern {
+  struct alignas(32) Pattern {
     PatternKey key;
     BankCost cost;
   };

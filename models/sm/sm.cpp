@@ -142,45 +142,56 @@ template <bool kUsual>
   warp.last_issue = now;
 }
 
-// Returns whether it changed nothing beyond the warp and its sub-core that another event could follow from.
+// Returns true only if it has brought no event forward.
 template <bool kUsual>
 [[gnu::always_inline]] inline bool Sm::issue(Warp& warp, SubCore& sub_core, Cycle now) {
-  const unsigned slot = warp.slot;
-  count_issue<kUsual>(warp, sub_core.throttled(slot), now);
+  count_issue<kUsual>(warp, sub_core.throttled(warp.slot), now);
   const PlannedOp& op = *warp.op++;
   Cycle free_at = now + op.interval;
+  bool is_quiet = true;
   if (op.plain) [[likely]] {
     warp.results[op.result] = stamp(now) + op.latency;
-  } else if (op.pipe == Pipe::shared && warp.tape.peek<Route>() == Route::banks) {
+  } else if (const Route route = op.routed ? warp.tape.peek<Route>() : Route::nothing; route == Route::banks) {
     const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), warp.sub_core, now, warp.stats->counters);
     warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
     warp.drained = most(warp.drained, done);
-    free_at = most(free_at, lsu_.shared_room_at(warp.sub_core));
+    free_at = most(free_at, op.pipe == Pipe::shared ? lsu_.shared_room_at(warp.sub_core) : 0);
     prefetch_soon(warp.tape.position() + kHostLineBytes);
+  } else if (route == Route::path) {
+    free_at = issue_global(warp, op, now);
+    is_quiet = false;
+  } else if (route == Route::constants) {
+    free_at = issue_constant(warp, op, now);
   } else {
     now_ = now;
     issue_special(warp, op, sub_core);
-    if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_core);
     return false;
   }
-  sub_core.issue<kUsual>(slot, op.pipe, now, free_at, op.issue_cycles);
-  const PlannedOp& next = (&op)[1];
+  sub_core.issue<kUsual>(warp.slot, op.pipe, now, free_at, op.issue_cycles);
+  if (kUsual && (warp.op->flags & warp.heeded) != 0 && (warp.op->flags & PlannedOp::kEnd) != 0 &&
+      warp.tape.peek<StepEntry>().ops != nullptr) {
+    take_step(warp);
+  }
+  const PlannedOp& next = *warp.op;
   if (!kUsual || (next.flags & warp.heeded) != 0) {
     now_ = now;
-    proceed(warp, sub_core);
+    proceed_carefully(warp);
     return false;
   }
-  sub_core.ready_again_at(slot, next.pipe, cycle_of(note_ready(warp, operands_ready(warp, next, now))));
-  return true;
+  sub_core.ready_again_at(warp.slot, next.pipe, cycle_of(note_ready(warp, operands_ready(warp, next, now))));
+  return is_quiet;
 }
 
-[[gnu::always_inline]] inline void Sm::issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
-  if (op.transfers && warp.tape.peek<Route>() == Route::path) return issue_global(warp, op, sub_core);
-  if (op.pipe == Pipe::shared && warp.tape.peek<Route>() == Route::constants) return issue_constant(warp, op, sub_core);
-  if (op.pipe == Pipe::tensor) return issue_tensor(warp, op, sub_core);
-  if (op.pipe != Pipe::none || op.kind == OpClass::fence) return issue_memory(warp, op, sub_core);
-  sub_core.issue(warp.slot, op.pipe, now_, now_);
-  issue_synchronisation(warp, op);
+void Sm::issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+  if (op.pipe == Pipe::tensor) {
+    issue_tensor(warp, op, sub_core);
+  } else if (op.pipe != Pipe::none || op.kind == OpClass::fence) {
+    issue_memory(warp, op, sub_core);
+  } else {
+    sub_core.issue(warp.slot, op.pipe, now_, now_);
+    issue_synchronisation(warp, op);
+  }
+  if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_core);
 }
 
 void Sm::issue_tensor(Warp& warp, const PlannedOp& op, SubCore& sub_core) {

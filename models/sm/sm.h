@@ -104,6 +104,14 @@ class alignas(64) Sm {
   [[gnu::always_inline]] static void schedule(Warp& warp, SubCore& sub_core, Stamp ready, Cycle earliest) {
     sub_core.ready_at(warp.slot, *warp.op, most(cycle_of(note_ready(warp, ready)), earliest), reason_of(ready));
   }
+  // The tape must be at a step.
+  static void take_step(Warp& warp) {
+    const auto& step = warp.tape.read<StepEntry>();
+    warp.op = step.ops;
+    warp.heeded = step.heeded;
+    warp.visits = warp.tape.read_all<VisitEntry>(step.visits).data();
+    prefetch_soon(warp.tape.position() + kHostLineBytes);
+  }
   void proceed_carefully(Warp& warp);
   bool await_operands(Warp& warp);
   bool enter_step(Warp& warp);
@@ -117,8 +125,9 @@ class alignas(64) Sm {
   void wake_polling();
 
   // sm_memory.cpp
-  void issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core);
-  void issue_constant(Warp& warp, const PlannedOp& op, SubCore& sub_core);
+  // These two return when the op's pipe is free again.
+  Cycle issue_global(Warp& warp, const PlannedOp& op, Cycle now);
+  Cycle issue_constant(Warp& warp, const PlannedOp& op, Cycle now);
   void issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void advance_global_path();
   void take_replies(Cycle end);

@@ -38,29 +38,28 @@ Ticket ticket_for(Warp& warp, const PlannedOp& op) {
 }  // namespace
 
 // A load or store on the global path: `issue_memory`, without what these never need.
-void Sm::issue_global(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+Cycle Sm::issue_global(Warp& warp, const PlannedOp& op, Cycle now) {
   const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result, warp.number};
-  const Cycle done = lsu_.use_path({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape, 0);
+  const Cycle done = lsu_.use_path({ticket, *warp.stats, now, op.pc, warp.sub_core}, warp.tape, 0);
   prefetch_soon(warp.tape.position() + kHostLineBytes);
-  sub_core.issue(warp.slot, op.pipe, now_, lsu_.global_queue_full(warp.sub_core) ? kNever : now_ + op.interval);
   warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::long_scoreboard);
   warp.in_flight = static_cast<std::uint16_t>(warp.in_flight + (done == kNever ? 1 : 0));
   warp.drained = most(warp.drained, done == kNever ? 0 : done);
+  return lsu_.global_queue_full(warp.sub_core) ? kNever : now + op.interval;
 }
 
 // Likewise for constants.
-void Sm::issue_constant(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
-  const Ticket ticket{Ticket::Kind::registers, op.result, warp.number};
-  const Cycle done = lsu_.read_constants({ticket, *warp.stats, now_, op.pc, warp.sub_core}, warp.tape);
-  const bool is_known = done != kNever;
-  sub_core.issue(warp.slot, op.pipe, now_, most(now_ + op.interval, is_known ? lsu_.shared_room_at(warp.sub_core) : 0));
-  warp.results[op.result] =
-      stamp(op.result != 0 ? done : 0, is_known ? Stall::short_scoreboard : Stall::long_scoreboard);
-  if (is_known) [[likely]] {
-    warp.drained = most(warp.drained, done);
-  } else {
+Cycle Sm::issue_constant(Warp& warp, const PlannedOp& op, Cycle now) {
+  const Cycle done = lsu_.read_constants(
+      {{Ticket::Kind::registers, op.result, warp.number}, *warp.stats, now, op.pc, warp.sub_core}, warp.tape);
+  if (done == kNever) [[unlikely]] {
+    warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::long_scoreboard);
     ++warp.in_flight;
+    return now + op.interval;
   }
+  warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
+  warp.drained = most(warp.drained, done);
+  return most(now + op.interval, lsu_.shared_room_at(warp.sub_core));
 }
 
 void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
@@ -82,10 +81,10 @@ void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
 }
 
 void Sm::advance_global_path() {
-  const auto [left, done] = lsu_.path().advance(now_, thread_);
-  if (left == nullptr) return;
-  if (lsu_.global_queue_has_one_place(left->sub_core)) sub_cores_[left->sub_core].reopen(Pipe::global, now_ + 1);
-  if (done != kNever) deliver(left->ticket, done);
+  const auto [left, sub_core, ticket, done] = lsu_.path().advance(now_, thread_);
+  if (!left) return;
+  if (lsu_.global_queue_has_one_place(sub_core)) sub_cores_[sub_core].reopen(Pipe::global, now_ + 1);
+  if (done != kNever) deliver(ticket, done);
 }
 
 void Sm::take_replies(Cycle end) {

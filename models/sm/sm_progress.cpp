@@ -64,11 +64,7 @@ bool Sm::enter_step(Warp& warp) {
     }
     if (!refill(warp)) return false;
   }
-  const auto& step = warp.tape.read<StepEntry>();
-  warp.op = step.ops;
-  warp.heeded = step.heeded;
-  warp.visits = warp.tape.read_all<VisitEntry>(step.visits).data();
-  prefetch_soon(warp.tape.position() + kHostLineBytes);
+  take_step(warp);
   return true;
 }
 
@@ -78,7 +74,7 @@ bool Sm::refill(Warp& warp) {
   const Launch& launch = *block.launch;
   const Address stack_bytes = std::min(round_up<Address>(launch.shape.local_bytes + 1, kStackGranule), kMostStackBytes);
   const Address stack = launch.stacks + (Address{number_} * warp_slots_ + warp.number) * stack_bytes * kWarpSize;
-  const ReadOnlyCaches& code = lsu_.read_only();
+  ReadOnlyCaches& code = lsu_.read_only();
   const Fetch outcome = decoder_->refill(
       warp.stream, {.source = *block.stream,
                     .warp = warp.index,

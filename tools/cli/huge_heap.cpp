@@ -11,7 +11,7 @@ namespace warpsim::cli {
 
 void prefer_huge_heap_pages() {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
-  constexpr int kReserved = 96 << 20;  // address space only: a page costs nothing until it is used
+  constexpr int kReserved = 192 << 20;  // address space only: a page costs nothing until it is used
   constexpr int kUsualPad = 4 << 20;
   constexpr std::uintptr_t kHugePage = 2 << 20;
   constexpr std::size_t kMoreThanIsFree = 1 << 20;

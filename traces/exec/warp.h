@@ -6,9 +6,9 @@
 #include <span>
 #include <string_view>
 
-#include "traces/exec/memory/append.h"
 #include "traces/exec/operation.h"
 #include "traces/ptx/warp_stream.h"
+#include "traces/stream/append.h"
 #include "traces/stream/error.h"
 
 namespace warpsim::exec {

@@ -20,14 +20,6 @@ const auto kCopyLatency = cycles_param("lsu.async_copy_cycles", 38, 1, "Added to
 const auto kBulkLatency = cycles_param("lsu.bulk_copy_cycles", 120, 1, "Added to a load when it is a bulk or tensor copy.");
 const auto kFenceLatency = cycles_param("lsu.fence_cycles", 400, 1, "Least time that a device-wide fence takes. It also empties L1.");
 
-const Counter kLoadRequests{{"l1.global_load_requests", "instructions", "Global loads with an active lane.",
-    "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"}};
-const Counter kStoreRequests{{"l1.global_store_requests", "instructions", "Global stores with an active lane.",
-    "l1tex__t_requests_pipe_lsu_mem_global_op_st.sum"}};
-const Counter kLoadSectors{{"l1.global_load_sectors", "sectors", "Sectors that global loads touched.",
-    "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"}};
-const Counter kStoreSectors{{"l1.global_store_sectors", "sectors", "Sectors that global stores touched.",
-    "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"}};
 const Counter kAtomicSectors{{"l1.global_atomic_sectors", "sectors", "Sectors that global atomics with a result touched.",
     "l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum"}};
 const Counter kReductionSectors{{"l1.global_reduction_sectors", "sectors", "Sectors that those without a result touched.",
@@ -36,9 +28,6 @@ const Counter kLocalLoadSectors{{"l1.local_load_sectors", "sectors", "Sectors th
     "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"}};
 const Counter kLocalStoreSectors{{"l1.local_store_sectors", "sectors", "Sectors that local stores touched.",
     "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum"}};
-const Counter kSharedRequests{{"shared.requests", "instructions", "Shared-memory accesses with an active lane."}};
-const Counter kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Of those, the ones that bank conflicts added.",
-    "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"}};
 const Counter kRemoteSectors{{"cluster.sectors", "sectors", "Sectors of other blocks' shared memory that were accessed."}};
 // clang-format on
 
@@ -82,6 +71,20 @@ unsigned distinct(const Record& record, const Address* lists, unsigned shift, st
 
 }  // namespace
 
+// clang-format off
+const Counter AccessDecoder::kLoadRequests{{"l1.global_load_requests", "instructions", "Global loads with an active lane.",
+    "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"}};
+const Counter AccessDecoder::kStoreRequests{{"l1.global_store_requests", "instructions", "Global stores with an active lane.",
+    "l1tex__t_requests_pipe_lsu_mem_global_op_st.sum"}};
+const Counter AccessDecoder::kLoadSectors{{"l1.global_load_sectors", "sectors", "Sectors that global loads touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"}};
+const Counter AccessDecoder::kStoreSectors{{"l1.global_store_sectors", "sectors", "Sectors that global stores touched.",
+    "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"}};
+const Counter AccessDecoder::kSharedRequests{{"shared.requests", "instructions", "Shared-memory accesses with an active lane."}};
+const Counter AccessDecoder::kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Of those, the ones that bank conflicts added.",
+    "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"}};
+// clang-format on
+
 AccessDecoder::AccessDecoder(const Config& config, TapeWriter& tape)
     : tape_(tape),
       coalescer_(config[kL1LineBytes]),
@@ -116,19 +119,8 @@ void AccessDecoder::decode(const Access& access) {
   }
 }
 
-[[gnu::flatten]] bool AccessDecoder::decode_usual(const Context& warp, const Op& op, const Record& record,
-                                                  const Address* lists) {
-  if (record.mask == 0 || (op.amount != 0 && op.amount != record.bytes)) return false;
-  const Access access{warp, op, &record, lists, record.mask};
-  if (record.space == Space::shared) {
-    shared(access, record);
-  } else if (record.space == Space::global) {
-    gather(access, record, tape_.write(PathWork{.action = action_of(op)}));
-  } else {
-    return false;
-  }
-  ++access.site().requests;
-  return true;
+AccessDecoder::Transfer AccessDecoder::transfer_of(const Op& op) {
+  return {action_of(op), op.kind == OpClass::store, static_cast<std::uint8_t>(std::min(op.amount, 0xffU))};
 }
 
 std::uint64_t AccessDecoder::fixed_work(const Op& op) const {
@@ -137,6 +129,8 @@ std::uint64_t AccessDecoder::fixed_work(const Op& op) const {
     return std::bit_cast<std::uint64_t>(work);
   };
   if (op.kind == OpClass::shuffle) return bytes_of(BankWork{.latency = shuffle_latency_});
+  if (op.kind == OpClass::constant_load)
+    return bytes_of(ConstantWork{.parameters = true, .offsets = 1, .latency = constant_latency_});
   return op.result < general_reg(0) ? bytes_of(ConstantWork{.latency = system_latency_})
                                     : bytes_of(BankWork{.latency = system_latency_});
 }
@@ -194,13 +188,8 @@ void AccessDecoder::gather(const Access& access, const Record& record, PathWork&
   work.local = record.space == Space::local;
   const Footprint footprint = work.local ? coalescer_.local(record, access.lists, access.warp.stack, lines)
                                          : coalescer_.global(record, access.lists, access.warp.space, lines);
-  tape_.keep<LineAccess>(footprint.lines);
   work.lines += footprint.lines;
-  // However few the addresses, the register file takes four bytes a lane in a cycle.
-  work.wavefronts += std::max(footprint.wavefronts, divide_up(footprint.lane_bytes, kWavefrontBytes));
-  SiteStats& site = access.site();
-  site.sectors += footprint.sectors;
-  site.ideal_sectors += std::min(footprint.sectors, divide_up(footprint.lane_bytes, kSectorBytes));
+  work.wavefronts += keep_lines(footprint, access.site());
 
   Counters& counters = access.counters();
   const Op& op = access.op;
@@ -211,8 +200,7 @@ void AccessDecoder::gather(const Access& access, const Record& record, PathWork&
   } else if (work.local) {
     counters[op.kind == OpClass::store ? kLocalStoreSectors : kLocalLoadSectors] += footprint.sectors;
   } else {
-    ++counters[op.kind == OpClass::store ? kStoreRequests : kLoadRequests];
-    counters[op.kind == OpClass::store ? kStoreSectors : kLoadSectors] += footprint.sectors;
+    count_global(op.kind == OpClass::store, footprint, counters);
   }
 }
 
@@ -221,13 +209,7 @@ void AccessDecoder::shared(const Access& access, const Record& record) {
   const BankUse use = is_atomic(op) ? BankUse::atomic : op.kind == OpClass::load ? BankUse::load : BankUse::store;
   BankCost cost = banks_.cost(record, access.lists, use);
   if (is_atomic(op) && op.detail == static_cast<unsigned>(AtomicKind::compare_swap)) cost.wavefronts *= 2;
-  ++access.counters()[kSharedRequests];
-  if (cost.conflicts != 0) {
-    access.counters()[kBankConflicts] += cost.conflicts;
-    access.site().bank_conflicts += cost.conflicts;
-  }
-  tape_.write(BankWork{.wavefronts = static_cast<std::uint16_t>(cost.wavefronts),
-                       .latency = shared_latency_ + kCyclesPerWavefront * (cost.wavefronts - 1)});
+  put_banks(cost, access.site(), access.counters());
 }
 
 // Returns how many pieces of work it wrote.
@@ -255,8 +237,7 @@ void AccessDecoder::constant(const Access& access, const Record* record) const {
                            .turns = count,
                            .offsets = count,
                            .latency = constant_latency_ + (count - 1U) * replay_latency_});
-  constexpr Address kOffsetMask = 0xfffff;
-  for (unsigned index = 0; index < count; ++index) tape_.write(addresses[index] & kOffsetMask);
+  for (unsigned index = 0; index < count; ++index) tape_.write(addresses[index] & kConstantOffsetMask);
 }
 
 void AccessDecoder::async_copy(const Access& access) {

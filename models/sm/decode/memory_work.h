@@ -38,6 +38,8 @@ struct ConstantWork {
   std::uint32_t latency = 0;
 };
 
+inline constexpr std::uint64_t kConstantOffsetMask = 0xfffff;
+
 // Sectors on the link to the rest of the cluster.
 struct LinkWork {
   Route route = Route::link;

@@ -32,8 +32,8 @@ struct PlannedOp {
   std::uint8_t result = 0;
   std::uint8_t visit = 0;
   std::uint8_t flags = 0;
-  bool plain = false;      // needs only a pipe and a latency
-  bool transfers = false;  // a load or a store
+  bool plain = false;   // needs only a pipe and a latency
+  bool routed = false;  // its work starts with a Route, and gives at most a register
   Pipe pipe = Pipe::none;
   Stall throttle = Stall::math_pipe;  // what a wait for the pipe is called
   OpClass kind = OpClass::nop;

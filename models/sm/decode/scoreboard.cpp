@@ -38,7 +38,7 @@ PlannedOp Scoreboard::plan(const Op& op, Pipe pipe, const PipeTimings& timings) 
                     .interval = static_cast<std::uint16_t>(timing.interval + conflicts),
                     .visit = op.visit,
                     .plain = timing.plain,
-                    .transfers = op.kind == OpClass::load || op.kind == OpClass::store,
+                    .routed = op.kind == OpClass::load || op.kind == OpClass::store || timing.pipe == Pipe::shared,
                     .pipe = pipe,
                     .throttle = stall_when_busy(pipe),
                     .kind = op.kind,

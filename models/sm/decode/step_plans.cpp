@@ -11,12 +11,14 @@ namespace {
 
 std::optional<StepPlans::Worker::Needs> needs_of(const Op& op, const OpTiming& timing) {
   using enum StepPlans::Worker::Needs;
-  if (op.kind == OpClass::load || op.kind == OpClass::store) return transfer;
+  const bool has_record = op.record != kNoRecord;
+  if ((op.kind == OpClass::load || op.kind == OpClass::store) && has_record) return transfer;
+  if (op.kind == OpClass::constant_load && !has_record) return parameter;
   if (timing.pipe == Pipe::shared || timing.pipe == Pipe::global || op.kind == OpClass::fence) {
     return op.kind == OpClass::shuffle || op.kind == OpClass::system_register ? fixed_work : other_work;
   }
   const bool synchronises = timing.pipe == Pipe::none && !timing.plain && op.kind != OpClass::await;
-  return synchronises && op.record != kNoRecord ? std::optional(record) : std::nullopt;
+  return synchronises && has_record ? std::optional(record) : std::nullopt;
 }
 
 }  // namespace
@@ -39,8 +41,8 @@ const StepPlans::Plan& StepPlans::find_exactly(State& from, std::uint64_t key, c
     const OpTiming& timing = timings[op.kind];
     const bool on_chip = is_on_chip(op);
     if (const auto needs = needs_of(op, timing)) {
-      plan.workers.push_back({static_cast<std::uint32_t>(plan.ops.size()), *needs, on_chip,
-                              needs == Worker::Needs::fixed_work ? accesses.fixed_work(op) : 0});
+      plan.workers.push_back({static_cast<std::uint32_t>(plan.ops.size()), op.site, op.record, op.visit, *needs,
+                              on_chip, AccessDecoder::transfer_of(op), accesses.fixed_work(op)});
     }
     PlannedOp& planned = plan.ops.emplace_back(scoreboard.plan(op, on_chip ? Pipe::shared : timing.pipe, timings));
     if (op.pc >> ReadOnlyCaches::kCodeLineShift != code_line) planned.flags |= PlannedOp::kNewCodeLine;

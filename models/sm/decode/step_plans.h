@@ -20,10 +20,14 @@ class StepPlans {
   using State = std::pair<const Scoreboard, const Plan*>;
   // An op that needs more than its plan.
   struct Worker {
-    enum class Needs : std::uint8_t { transfer, fixed_work, other_work, record };
+    enum class Needs : std::uint8_t { transfer, fixed_work, parameter, other_work, record };
     std::uint32_t op;  // its index in the step
+    std::uint32_t site;
+    std::uint16_t record;  // these two as in the op
+    std::uint8_t visit;
     Needs needs;
     bool on_chip;
+    AccessDecoder::Transfer transfer;
     std::uint64_t fixed_work;  // a BankWork or a ConstantWork that is the same every time
   };
   struct Plan {

@@ -44,11 +44,12 @@ class TapeWriter {
 
   // Must come before each write, or once for several. Earlier entries may move.
   void make_room(std::size_t bytes) {
-    if (size() + bytes <= bytes_.size()) [[likely]]
+    if (static_cast<std::size_t>(limit_ - end_) >= bytes) [[likely]]
       return;
     const std::size_t used = size();
     bytes_.resize(2 * (used + bytes));
     end_ = bytes_.data() + used;
+    limit_ = bytes_.data() + bytes_.size();
   }
   template <typename Entry>
   Entry& write(const Entry& entry) {
@@ -71,7 +72,7 @@ class TapeWriter {
 
  private:
   std::vector<std::byte> bytes_;
-  std::byte* end_ = nullptr;
+  std::byte *end_ = nullptr, *limit_ = nullptr;
 };
 
 class TapeReader {

@@ -83,21 +83,32 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   bool as_planned = true;
   for (const StepPlans::Worker& worker : plan.workers) {
     tape_.make_room(AccessDecoder::kMostWorkBytes);
+    const Visit& visit = step.visits[worker.visit];
+    if (worker.needs == transfer && visit.mask != 0) {
+      const Record& access = step.records[visit.first_record + worker.record];
+      if (accesses_.decode_usual(reading.context, worker.site, worker.transfer, access)) [[likely]] {
+        as_planned &= worker.on_chip == (access.space == Space::shared);
+        continue;
+      }
+    }
     if (worker.needs == fixed_work) {
       tape_.write(worker.fixed_work);
       continue;
     }
     const Op& op = step.ops[worker.op];
+    if (worker.needs == parameter && visit.mask != 0) {
+      ++reading.context.stats.sites[worker.site].requests;
+      tape_.write(worker.fixed_work);
+      tape_.write(op.offset & kConstantOffsetMask);
+      continue;
+    }
     const Record* records = records_of(op, step);
-    if (worker.needs == transfer && records != nullptr &&
-        accesses_.decode_usual(reading.context, op, *records, step.lists)) [[likely]] {
-      as_planned &= worker.on_chip == (records->space == Space::shared);
-    } else if (worker.needs == record) {
+    if (worker.needs == record) {
       tape_.write(records != nullptr ? *records : Record{});
     } else {
       if (op.kind == OpClass::bulk_load) tape_.write(records != nullptr ? records[1] : Record{});
       as_planned &= worker.on_chip == (timings_[op.kind].pipe == Pipe::global && stays_on_chip(records));
-      accesses_.decode({reading.context, op, records, step.lists, step.visits[op.visit].mask});
+      accesses_.decode({reading.context, op, records, step.lists, visit.mask});
     }
   }
   return as_planned;

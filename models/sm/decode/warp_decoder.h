@@ -25,7 +25,7 @@ class alignas(64) WarpDecoder {
     Cycle now;      // as for BlockStream::next
     AccessDecoder::Context context;
     // The SM's caches and its cycle, if no line of the launch's code can be evicted from them.
-    const ReadOnlyCaches* code;
+    ReadOnlyCaches* code;
     Cycle code_cycle;
   };
 

@@ -25,7 +25,7 @@ TEST(TagArray, ItsOwnLruAgreesWithAListAndWithThePolicyOfThatName) {
       by_age.push_back(line);
       if (!present) {
         CacheLine evicted{};
-        tags.insert(0, CacheLine::of(line), counters, &evicted);
+        tags.insert(0, line, counters, 0, 0, &evicted);
         if (by_way.size() < ways) {
           by_way.push_back(line);
         } else {

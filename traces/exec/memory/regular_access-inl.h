@@ -13,11 +13,11 @@
 #include <array>
 #include <type_traits>
 
-#include "traces/exec/memory/append.h"
 #include "traces/exec/memory/copy_bytes.h"
 #include "traces/exec/memory/row_access.h"
 #include "traces/exec/memory/row_vectors-inl.h"
 #include "traces/exec/simt/warp_runner.h"
+#include "traces/stream/append.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpsim::exec::HWY_NAMESPACE {
@@ -115,17 +115,18 @@ struct RegularAccess {
   template <bool kWholeWarp>
   static HWY_INLINE bool follows(const Base* bases, Base first, Base second, Base step, LaneMask lanes) {
     const ValueTag<Base> d;
-    alignas(64) static constexpr std::array<Base, kHalfWarp> kSteps = [] {
-      std::array<Base, kHalfWarp> steps{};
-      for (unsigned lane = 0; lane < kHalfWarp; ++lane) steps[lane] = Base{lane} * kBytes;
+    // For a step of 0, and then for one of kBytes.
+    alignas(64) static constexpr std::array<Base, kWarpSize> kSteps = [] {
+      std::array<Base, kWarpSize> steps{};
+      for (unsigned lane = 0; lane < kHalfWarp; ++lane) steps[kHalfWarp + lane] = Base{lane} * kBytes;
       return steps;
     }();
-    const auto stepping = hn::Set(d, static_cast<Base>(step == 0 ? 0 : ~Base{0}));
+    const Base* const steps = kSteps.data() + step * kHalfWarp / kBytes;
     auto difference = hn::Zero(d);
     HWY_UNROLL(8)
     for (unsigned lane = 0; lane < kWarpSize; lane += kPerVector<Base>) {
-      const auto expected = hn::Add(hn::Set(d, lane < kHalfWarp ? first : second),
-                                    hn::And(hn::Load(d, &kSteps[lane % kHalfWarp]), stepping));
+      const auto expected =
+          hn::Add(hn::Set(d, lane < kHalfWarp ? first : second), hn::Load(d, steps + lane % kHalfWarp));
       auto wrong = hn::Xor(hn::Load(d, bases + lane), expected);
       if constexpr (!kWholeWarp) wrong = hn::IfThenElseZero(mask_from<Base>(lanes, lane), wrong);
       difference = hn::Or(difference, wrong);

@@ -120,8 +120,7 @@ HWY_NOINLINE void read_through_log(WriteLog& log, Access& access, Offsets& offse
       log.read(packed + std::size_t{lane} * bytes, access.reach.host + offsets[lane], bytes);
     }
   }
-  offsets = {};
-  add_by_lane(offsets, bytes);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) offsets[lane] = lane * bytes;
   access.reach.host = packed;
 }
 

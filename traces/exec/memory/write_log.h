@@ -9,7 +9,7 @@
 #include <limits>
 #include <vector>
 
-#include "traces/exec/memory/append.h"
+#include "traces/stream/append.h"
 
 namespace warpsim::exec {
 

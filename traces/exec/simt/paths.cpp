@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "traces/exec/memory/append.h"
+#include "traces/stream/append.h"
 
 namespace warpsim::exec {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "traces/exec/memory/append.h"
+#include "traces/stream/append.h"
 
 namespace warpsim::formats {
 namespace {
@@ -142,10 +142,9 @@ StreamDecoder::Item StreamDecoder::peek() {
 [[gnu::flatten]] void StreamDecoder::read_visit(ptx::WarpChunk& chunk) {
   const std::uint32_t run = next_run();
   if (std::exchange(tag_, 0) % 2 != 0) predictor_.mask = bytes_.word();
-  exec::append(chunk.visits, {run, predictor_.mask, static_cast<std::uint32_t>(chunk.records.size())});
+  append(chunk.visits, {run, predictor_.mask, static_cast<std::uint32_t>(chunk.records.size())});
   const std::uint32_t records = predictor_.mask == 0 ? 0 : (*runs_)[run].records;
-  for (std::uint32_t i = 0; i < records; ++i)
-    exec::append(chunk.records, read_record(predictor_.entry(run, i), chunk.lists));
+  for (std::uint32_t i = 0; i < records; ++i) append(chunk.records, read_record(predictor_.entry(run, i), chunk.lists));
 }
 
 Wait StreamDecoder::read_wait() {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-namespace warpsim::exec {
+namespace warpsim {
 
 template <typename T>
 [[gnu::noinline]] void make_room(std::vector<T>& list) {
@@ -18,4 +18,4 @@ template <typename T>
   list.push_back(element);
 }
 
-}  // namespace warpsim::exec
+}  // namespace warpsim
