@@ -106,6 +106,7 @@ class Ptx(Capped):
         self.refuses_ptx("256 deep", ".entry k() {" + "{" * 100_000 + "}" * 100_001)
         self.refuses_ptx("256 deep", ".global .u32 x = " + "(" * 100_000 + "1;")
         self.refuses_ptx("256 deep", ".global .u32 x = " + "-" * 100_000 + "1;")
+        self.refuses_ptx("256 deep", ".global .u32 x = " + "0 ? 0 : " * 100_000 + "1;")
 
     def test_statements(self) -> None:
         self.refuses_ptx("4000000", ".entry k() {" + "ret;" * 5_000_000 + "}")

@@ -54,6 +54,45 @@ TEST(Parser, ReadsEveryFormOfLiteral) {
   EXPECT_THAT(kernel("mov.b64 %rd3, 18446744073709551616;").error, HasSubstr("fits 64 bits"));
 }
 
+// The values are those of ptxas 13.0.
+TEST(Parser, EvaluatesConstantExpressionsAsTheAssemblerDoes) {
+  const std::vector<std::pair<std::string, std::int64_t>> cases{{"0 ? 2 : 0 ? 4 : 5", 5},
+                                                                {"1 | 2 == 2", 1},
+                                                                {"2 >= 2 && 1 != 1 || 3 <= 2", 0},
+                                                                {"-1 < 1", 1},
+                                                                {"-1 < 1U", 0},
+                                                                {"-8 / 2", -4},
+                                                                {"-8 / 2U", 9223372036854775804},
+                                                                {"7 % -3", 7},
+                                                                {"-8 >> 1U", -4},
+                                                                {"~0 >> 60", 15},
+                                                                {"(-1 | 0) >> 60", -1},
+                                                                {"(.u64)-1 >> 60", 15},
+                                                                {"(.s64)0xffffffffffffffff >> 60", -1},
+                                                                {"1 << 65", 2},
+                                                                {"1.5 < 2.5", 1},
+                                                                {"(1.5 + 2.5) / 8.0 * 2.0", 0x3ff0000000000000}};
+  for (const auto& [expression, value] : cases) {
+    EXPECT_EQ(instruction("mov.b64 %rd3, " + expression + ";").operands[1].value, value) << expression;
+  }
+  for (const std::string expression :
+       {"1 + 2.0", "1.0 / 0.0", "1 / 0", "0f3F800000 + 1.0", "1.0 ? 1 : 2", "1.0 & 1.0"}) {
+    EXPECT_THAT(kernel("mov.b64 %rd3, " + expression + ";").error, HasSubstr("test.ptx:10")) << expression;
+  }
+}
+
+TEST(Parser, SkipsLineMarkersAndRefusesOtherPreprocessorLines) {
+  EXPECT_EQ(refusal("# 1 \"a.cu\"\n#line 3 \"a.cu\"\n"), "");
+  EXPECT_THAT(refusal("#if 0\n.global .u32 x;\n#endif\n"), HasSubstr("test.ptx:4: PTX has no preprocessor"));
+}
+
+TEST(Parser, ANoBreakSpaceIsABlankAndCapitalsAreNamedAsTheCause) {
+  EXPECT_EQ(kernel("mov.b32\u00a0%r3, 0;").error, "");
+  for (const std::string line : {"MOV.B32 %r3, 0;", "mov.b32 %r3, %TID.X;", ".REG .b32 x;"}) {
+    EXPECT_THAT(kernel(line).error, HasSubstr(" case")) << line;
+  }
+}
+
 TEST(Parser, ReadsPairsSinksAndOneElementBraces) {
   EXPECT_EQ(instruction("shfl.sync.up.b32 %r3|%p1, %r0, 1, 0, -1;").operands[0].kind, Kind::pair);
   EXPECT_EQ(instruction("mov.b64 {_, %r3}, %rd0;").operands[0].elements[0].kind, Kind::sink);

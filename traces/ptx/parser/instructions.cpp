@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "traces/ptx/parser/constants.h"
+#include "traces/stream/text_file.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -171,6 +172,10 @@ Instruction parse_instruction(const Token& first, Lexer& lexer, Scopes& scopes) 
     split_mnemonic(lexer.expect(Token::Kind::word, "an instruction"), instruction);
   } else {
     split_mnemonic(first.text, instruction);
+  }
+  if (lower_case(instruction.opcode) != instruction.opcode) {
+    lexer.fail_at(first.line,
+                  fmt::format("{} is not an instruction; write it in lower case", in_quotes(instruction.opcode)));
   }
   while (lexer.at(Token::Kind::directive)) {  // "ld .global .f32" is legal
     const std::string opcode = instruction.opcode;

@@ -10,8 +10,21 @@ namespace warpsim::ptx {
 namespace {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool starts_name(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$'; }
+constexpr bool is_small(char c) { return c >= 'a' && c <= 'z'; }
+constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool starts_name(char c) { return is_small(c) || is_capital(c) || c == '_' || c == '$'; }
 constexpr bool continues_name(char c) { return starts_name(c) || is_digit(c); }
+
+constexpr bool is_one_operator(char first, char second) {
+  if (second == '=') return first == '<' || first == '>' || first == '=' || first == '!';
+  return first == second && (first == '<' || first == '>' || first == '&' || first == '|');
+}
+
+// What the C preprocessor leaves behind: `# 12 "file"` or `#line 12 "file"`.
+bool starts_line_marker(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t", 1), text.size()));
+  return text.starts_with("line") || (!text.empty() && is_digit(text.front()));
+}
 
 }  // namespace
 
@@ -67,7 +80,9 @@ void Lexer::skip_braces() {
 }
 
 void Lexer::fail_at(std::uint32_t line, std::string_view message) const {
-  throw InputError(fmt::format("{}:{}: {}", file_, line, message));
+  const bool marked = token_.text.starts_with('.') || token_.text.starts_with('%');
+  const bool in_capitals = marked && token_.text.size() > 1 && is_capital(token_.text[1]);
+  throw InputError(fmt::format("{}:{}: {}{}", file_, line, message, in_capitals ? "; letter case matters in PTX" : ""));
 }
 
 void Lexer::fail_expecting(std::string_view what) const {
@@ -99,7 +114,12 @@ void Lexer::skip_blanks() {
       if (c == '\n') ++line_;
       ++position_;
     } else if ((c == '/' && ahead(1) == '/') || c == '#') {
+      if (c == '#' && !starts_line_marker(text_.substr(position_))) {
+        fail_at(line_, "PTX has no preprocessor: run the file through cpp first, or start a comment with //");
+      }
       position_ = std::min(text_.find('\n', position_), text_.size());
+    } else if (c == '\xc2' && ahead(1) == '\xa0') {  // the no-break space of text pasted from a web page
+      position_ += 2;
     } else if (c == '/' && ahead(1) == '*') {
       skip_block_comment();
     } else {
@@ -136,7 +156,7 @@ Token::Kind Lexer::scan() {
     scan_string();
     return Token::Kind::string;
   }
-  position_ += (c == '<' || c == '>') && ahead(1) == c ? 2U : 1U;
+  position_ += is_one_operator(c, ahead(1)) ? 2U : 1U;
   return Token::Kind::symbol;
 }
 
