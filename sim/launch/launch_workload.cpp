@@ -96,7 +96,10 @@ class LaunchRun {
   }
 
   StreamId stream(unsigned number) {
-    if (!streams_.contains(number)) streams_[number] = client_.create_stream({});
+    if (!streams_.contains(number)) {
+      const formats::StreamSettings& settings = file_.streams.at(number);
+      streams_[number] = client_.create_stream({.priority = settings.priority, .blocking = settings.blocking});
+    }
     return streams_[number];
   }
 
@@ -148,7 +151,7 @@ class LaunchWorkload final : public Workload {
 };
 
 const RegisterWorkload kLaunchFile{
-    {.description = "a launch file (.toml)",
+    {.description = "a launch file for PTX (.toml)",
      .recognises = [](const fs::path& path,
                       std::string_view /*head*/) { return lower_case(path.extension().string()) == ".toml"; },
      .open = [](const fs::path& path, const WorkloadOptions& options, const Config& /*config*/)

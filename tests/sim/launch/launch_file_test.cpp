@@ -163,6 +163,24 @@ TEST_F(LaunchFile, LaunchesOverlapOnlyInDifferentStreams) {
   EXPECT_EQ(test::rows_of(database_, "SELECT max(start_ns) < min(end_ns) FROM kernel_results GROUP BY run_id"), "0\n1");
 }
 
+TEST_F(LaunchFile, AStreamsSettingsLetALaunchGoAheadOfAnEarlierOne) {
+  const auto overtakes = [&](const std::string& second_stream, const std::string& streams) {
+    const std::string launch = "[[launch]]\nkernel = 'saxpy'\nblock = 1024\nargs = [0, 0, 0, 0]\nstream = ";
+    const std::string job = test::example_ptx("saxpy") + streams + "\n" + launch + "1\ngrid = 400\n" + launch +
+                            second_stream + "\ngrid = 1";
+    EXPECT_EQ(run_file(scratch_.write("job.toml", job), {"sm.count=2"}), "");
+    return database_.select_whole("SELECT min(end_ns) < 0.5 * max(end_ns) FROM kernel_results WHERE run_id = ?",
+                                  outcome_.id) == 1;
+  };
+  EXPECT_FALSE(overtakes("2", ""));
+  EXPECT_TRUE(overtakes("2", "streams.2.priority = -1"));
+  EXPECT_FALSE(overtakes("0", "streams.1.priority = 1"));
+  EXPECT_TRUE(overtakes("0", "streams.1 = {priority = 1, blocking = false}"));
+  for (const std::string name : {"0", "2", "fast"}) {
+    EXPECT_THAT(run(small_saxpy() + "stream = 1\n[streams." + name + "]"), HasSubstr("a stream that a launch names"));
+  }
+}
+
 TEST_F(LaunchFile, APointerChaseReadsTheConfiguredLatencies) {
   const auto expect_chase = [&](const std::vector<std::string>& sets, const std::vector<int>& latencies) {
     std::istringstream lines(run_file("traces/examples/pointer_chase.toml", sets));

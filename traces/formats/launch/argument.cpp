@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim::formats {
@@ -59,9 +59,8 @@ class Packer {
     const std::size_t index = buffer_named(node, trimmed(text.substr(0, plus)));
     std::uint64_t offset = 0;
     if (plus != std::string_view::npos) {
-      const std::string_view digits = trimmed(text.substr(plus + 1));
-      const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), offset);
-      if (error != std::errc{} || end != digits.data() + digits.size() || offset > buffers_[index].bytes()) {
+      offset = number_from<std::uint64_t>(trimmed(text.substr(plus + 1))).value_or(kLargestBuffer + 1);
+      if (offset > buffers_[index].bytes()) {
         node.refuse(
             fmt::format("in '{}', + must be followed by a number of bytes up to {}", text, buffers_[index].bytes()));
       }

@@ -7,6 +7,7 @@
 
 #include "traces/stream/error.h"
 #include "traces/stream/kernel_name.h"
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim::formats {
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kLargest32 = 0x7fffffff;
 constexpr std::size_t kMostNamesListed = 20;
+constexpr std::int64_t kMostPriority = 1000;
 
 // By its symbol, or else by its name in the source, or else by that in another letter case.
 template <typename Named>
@@ -136,6 +138,24 @@ void add_buffers(const TomlNode& root, LaunchFile& file) {
   }
 }
 
+void add_streams(const TomlNode& root, LaunchFile& file) {
+  for (const Launch& launch : file.launches) {
+    if (launch.stream != 0) file.streams.try_emplace(launch.stream);
+  }
+  const TomlNode* streams = root.find("streams");
+  for (const TomlNode& table : streams != nullptr ? streams->entries() : std::span<const TomlNode>{}) {
+    const auto found = file.streams.find(number_from<unsigned>(table.key).value_or(0));
+    if (found == file.streams.end()) {
+      table.refuse(fmt::format("[streams.{}] must have the number of a stream that a launch names, from 1", table.key));
+    }
+    table.allow_only({"priority", "blocking"});
+    StreamSettings& stream = found->second;
+    if (const TomlNode* node = table.find("priority"))
+      stream.priority = static_cast<int>(node->whole(-kMostPriority, kMostPriority));
+    if (const TomlNode* node = table.find("blocking")) stream.blocking = node->flag();
+  }
+}
+
 void refuse_saving_over_inputs(const LaunchFile& file) {
   std::vector<fs::path> taken(file.inputs.size());
   std::ranges::transform(file.inputs, taken.begin(),
@@ -160,7 +180,7 @@ void refuse_other_kinds(const TomlNode& root) {
 LaunchFile read_launch_file(const fs::path& path) {
   const TomlNode root = read_toml(path);
   refuse_other_kinds(root);
-  root.allow_only({"ptx", "buffers", "variables", "launch"});
+  root.allow_only({"ptx", "buffers", "variables", "streams", "launch"});
   const TomlNode& ptx = root.at("ptx");
   if (std::error_code ignored; !is_regular_file(ptx.path(), ignored)) {
     ptx.refuse(fmt::format("there is no file {}; ptx is a path relative to the launch file", ptx.path().string()));
@@ -177,6 +197,7 @@ LaunchFile read_launch_file(const fs::path& path) {
     if (launches > kMostLaunches) table.refuse(fmt::format("more launches than the limit of {}", kMostLaunches));
   }
   if (launches == 0) root.at("launch").refuse("there is nothing to launch; add a [[launch]] table");
+  add_streams(root, file);
   return file;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,11 +25,17 @@ struct Launch {
   std::uint64_t repeat = 1;
 };
 
+struct StreamSettings {
+  int priority = 0;      // blocks of a lower number are dispatched first
+  bool blocking = true;  // it takes turns with stream 0
+};
+
 struct LaunchFile {
   std::shared_ptr<const ptx::Module> module;
   std::vector<Buffer> buffers;  // module variables too
   std::vector<Launch> launches;
-  std::vector<std::filesystem::path> inputs;  // the file itself, and every file that it reads
+  std::map<unsigned, StreamSettings> streams;  // every one that a launch names, but 0
+  std::vector<std::filesystem::path> inputs;   // the file itself, and every file that it reads
 };
 
 // Checks all that does not depend on the GPU. Throws InputError with file and line.
