@@ -14,7 +14,7 @@ const Param<double> kBlockCycles{{.key = "launch.block_cycles", .fallback = 2, .
 const Param<unsigned> kSmBlockCycles{{.key = "launch.sm_block_cycles", .fallback = 30, .min = 0, .max = 100000,
     .unit = Unit::cycles, .doc = "Least time between two block starts on one SM."}};
 const Param<double> kWarpCycles{{.key = "launch.sm_warp_cycles", .fallback = 8.5, .min = 0, .max = 10000,
-    .unit = Unit::cycles, .doc = "The same for each warp of the earlier block, where that is longer."}};
+    .unit = Unit::cycles, .doc = "Replaces launch.sm_block_cycles where this much for each warp of the earlier block is longer."}};
 const Param<unsigned> kRefill{{.key = "launch.refill_cycles", .fallback = 300, .min = 1, .max = 100000,
     .unit = Unit::cycles, .doc = "From a block's end to the start of the block that takes its place."}};
 // clang-format on

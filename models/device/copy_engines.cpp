@@ -20,21 +20,26 @@ Param<double> share(std::string_view key, double fallback, std::string_view doc)
 
 const Param<unsigned> kGeneration{
     {.key = "pcie.generation", .fallback = 3, .min = 1, .max = 6, .doc = "Generation of the link to the host."}};
-const Param<unsigned> kLanes{
-    {.key = "pcie.lanes", .fallback = 16, .min = 1, .max = 32, .power_of_two = true, .doc = "Width of that link."}};
+const Param<unsigned> kLanes{{.key = "pcie.lanes",
+                              .fallback = 16,
+                              .min = 1,
+                              .max = 32,
+                              .power_of_two = true,
+                              .doc = "Width of the link to the host."}};
 const auto kEfficiency =
     share("pcie.efficiency", 0.82, "Share of the link's rate that is left after packet headers and flow control.");
 const auto kDuplex =
-    share("pcie.duplex_efficiency", 0.89, "Share of that which each direction keeps while both are in use.");
+    share("pcie.duplex_efficiency", 0.89, "Share of its rate that each direction keeps while both are in use.");
 
 const auto kPageableRate = rate("host.pageable_gbs", 12, 0.01,
                                 "Rate at which the driver copies between pageable memory and its pinned buffer.");
-const auto kUncachedRate = rate("host.pageable_uncached_gbs", 7.1, 0.01,
-                                "The same, for data on its way to the GPU that is larger than host.cache_size.");
+const auto kUncachedRate =
+    rate("host.pageable_uncached_gbs", 7.1, 0.01,
+         "Replaces host.pageable_gbs for a copy to the GPU that is larger than host.cache_size.");
 const Param<std::uint64_t> kHostCache{
     {.key = "host.cache_size",
      .fallback = 16 << 20,
-     .max = 1e12,
+     .max = 0x1p40,
      .unit = Unit::bytes,
      .doc = "The largest pageable buffer that the host's caches hold while it is copied."}};
 const auto kUnstage =

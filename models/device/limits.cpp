@@ -42,7 +42,7 @@ const Param<std::uint32_t> kReserved{{.key = "shared.reserved_per_block", .fallb
 const Param<std::uint32_t> kSharedGranule{{.key = "shared.granule", .fallback = 256, .min = 1, .max = 1 << 16,
     .unit = Unit::bytes, .doc = "Shared memory that a block is given at a time."}};
 const Param<std::uint64_t> kMemorySize{{.key = "dram.size", .fallback = std::uint64_t{16} << 30, .min = 1 << 20,
-    .max = 1e12, .unit = Unit::bytes, .doc = "Device memory that programs can allocate."}};
+    .max = 0x1p40, .unit = Unit::bytes, .doc = "Device memory that programs can allocate."}};
 const Param<unsigned> kBusBits{{.key = "dram.bus_bits", .fallback = 4096, .min = 32, .max = 1 << 20,
     .doc = "Bus width that device queries report, with the memory clock that gives dram.bandwidth_gbs on it."}};
 // clang-format on

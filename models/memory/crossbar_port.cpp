@@ -11,7 +11,7 @@ namespace {
 const Param<unsigned> kMissQueue{{.key = "l1.miss_queue", .fallback = 512, .min = 1, .max = 65536,
     .doc = "Read requests, of up to a line each, that an SM can have in flight."}};
 const Param<unsigned> kCopyQueue{{.key = "l1.copy_queue", .fallback = 512, .min = 1, .max = 65536,
-    .doc = "The same for asynchronous and bulk copies that go past L1 into shared memory."}};
+    .doc = "Read requests that an SM can have in flight for copies that go past L1 into shared memory."}};
 const Param<unsigned> kWriteQueue{{.key = "l1.write_queue", .fallback = 256, .min = 1, .max = 65536,
     .doc = "Writes and atomics, of up to a line each, that an SM can have in flight."}};
 const Param<double> kReadWidth{{.key = "crossbar.read_bytes_per_cycle", .fallback = 64, .min = 0.1, .max = 4096,

@@ -41,9 +41,9 @@ const Param<bool> kIdeal{{.key = "l2.ideal", .doc = "For limit studies: every ac
 
 const Counter kReadSectors{{"l2.read_sectors", "sectors", "Sectors that L1 caches read from L2.",
     "lts__t_sectors_srcunit_tex_op_read.sum"}};
-const Counter kReadHits{{"l2.read_hits", "sectors", "Of those, the ones present or on their way in the near partition.",
+const Counter kReadHits{{"l2.read_hits", "sectors", "Read sectors that were present or on their way in the near partition.",
     "lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum"}};
-const Counter kReadMisses{{"l2.read_misses", "sectors", "Of those, the ones asked of DRAM or of another partition."}};
+const Counter kReadMisses{{"l2.read_misses", "sectors", "Read sectors that were asked of DRAM or of another partition."}};
 const Counter kWriteSectors{{"l2.write_sectors", "sectors", "Sectors that stores wrote to L2.",
     "lts__t_sectors_srcunit_tex_op_write.sum"}};
 const Counter kAtomicSectors{{"l2.atomic_sectors", "sectors", "Sectors that atomics and reductions updated."}};

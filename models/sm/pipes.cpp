@@ -23,7 +23,7 @@ const auto kMemoryLanes = lanes("lsu.lanes", 32, "Load/store lanes per SM.");
 const auto kFp32Latency = cycles_param("fp32.latency", 4, 1, "Dependent-issue latency of FP32 add, multiply and FMA.");
 const auto kIntLatency = cycles_param("int32.latency", 4, 1, "Dependent-issue latency on the INT32 pipe.");
 const auto kMultiplyLatency = cycles_param("int32.multiply_latency", 5, 1, "Dependent-issue latency of integer multiply-add.");
-const auto kWideLatency = cycles_param("int32.wide_latency", 9, 1, "The same with a 64-bit product, which runs at half the rate.");
+const auto kWideLatency = cycles_param("int32.wide_latency", 9, 1, "Latency of a multiply-add with a 64-bit product, at half the rate.");
 const Param<unsigned> kWideIssue{{.key = "int32.wide_issue_cycles", .fallback = 1, .min = 1, .max = 8, .unit = Unit::cycles,
     .doc = "Time in which a sub-core issues nothing but one multiply with a 64-bit product."}};
 const auto kFp16Latency = cycles_param("fp16.latency", 6, 1, "Dependent-issue latency of FP16 arithmetic.");
@@ -33,8 +33,8 @@ const auto kUniformLatency = cycles_param("sm.uniform_latency", 4, 1, "Latency o
 const auto kPredicateLatency = cycles_param("sm.predicate_latency", 13, 1, "From a comparison to a branch or guard that uses it.");
 const auto kCrossingCycles = cycles_param("sm.pipe_crossing_cycles", 0, 0, "Added when the INT32 and FP32 pipes feed each other.");
 const auto kBranchCycles = cycles_param("sm.branch_cycles", 6, 1, "From a branch that is not taken to the warp's next instruction.");
-const auto kJumpCycles = cycles_param("sm.taken_branch_cycles", 11, 1, "The same for a taken branch or a switch between diverged paths.");
-const auto kConvergeCycles = cycles_param("sm.converge_cycles", 2, 1, "The same for an instruction that reconverges lanes.");
+const auto kJumpCycles = cycles_param("sm.taken_branch_cycles", 11, 1, "From a taken branch, or a change of path, to the next instruction.");
+const auto kConvergeCycles = cycles_param("sm.converge_cycles", 2, 1, "From an instruction that reconverges lanes to the next.");
 const Param<bool> kSeparateInt{{.key = "int32.separate_pipe", .fallback = true,
     .doc = "Whether INT32 work has lanes of its own and issues beside FP32, as from Volta on."}};
 const Param<unsigned> kBanks{{.key = "registers.banks", .fallback = 2, .min = 1, .max = 8, .power_of_two = true,
@@ -46,7 +46,7 @@ const Param<unsigned> kRegisterReads{{.key = "registers.reads_per_cycle", .fallb
 
 const Counter kWarpInstructions{{"warp_instructions", "instructions", "Machine-like instructions that warps issued.",
     "smsp__inst_executed.sum"}};
-const Counter kThreadInstructions{{"thread_instructions", "instructions", "The same, counted once per active lane.",
+const Counter kThreadInstructions{{"thread_instructions", "instructions", "Warp instructions, counted once per active lane.",
     "smsp__thread_inst_executed.sum"}};
 const Counter kFp32Lane{{"fp32.thread_instructions", "instructions", "FP32 adds, multiplies and FMAs, per active lane."}};
 const Counter kFp16Lane{{"fp16.thread_instructions", "instructions", "FP16 pair instructions, per active lane."}};

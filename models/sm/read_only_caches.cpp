@@ -27,7 +27,7 @@ const Param<unsigned> kConstantMiss{{.key = "constant.miss_cycles", .fallback = 
 // clang-format on
 
 const Counter kCodeMisses{{"icache.misses", "lines", "Lines of code that SMs fetched, prefetches included."}};
-const Counter kConstantMisses{{"constant.misses", "addresses", "Of those, the ones that missed the first level."}};
+const Counter kConstantMisses{{"constant.misses", "addresses", "Constant addresses that missed the first level."}};
 const Counter kSecondMisses{{"icache.second_level_misses", "lines", "Lines of code or constants asked of L2."}};
 
 }  // namespace

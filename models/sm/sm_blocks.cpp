@@ -12,7 +12,7 @@ const Counter kActiveCycles{{"sm.active_cycles", "SM cycles", "Time that SMs hel
 const Counter kWarpsStarted{{"sm.warps_started", "warps", "Warps that started."}};
 const Counter kWarpsFinished{{"sm.warps_finished", "warps", "Warps that finished."}};
 const Counter kActivations{{"sm.activations", "events", "Times that an SM went from no block of the launch to one."}};
-const Counter kDeactivations{{"sm.deactivations", "events", "Times that its last such block finished."}};
+const Counter kDeactivations{{"sm.deactivations", "events", "Times that an SM's last block of the launch finished."}};
 // clang-format on
 
 }  // namespace

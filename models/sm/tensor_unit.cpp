@@ -11,13 +11,13 @@ Param<double> rate(std::string_view key, double fallback, std::string_view doc) 
 
 // clang-format off
 const std::array<Param<double>, kTensorTypeCount> kRates{
-    rate("tensor.fp16_fma", 512, "Tensor multiply-adds per SM, FP16 with FP16 sums. For each type, 0 means no such unit."),
-    rate("tensor.fp16_fp32_fma", 512, "The same for FP16 with FP32 sums."),
-    rate("tensor.bf16_fma", 0, "The same for BF16."),
-    rate("tensor.tf32_fma", 0, "The same for TF32."),
-    rate("tensor.fp64_fma", 0, "The same for FP64."),
-    rate("tensor.int8_fma", 0, "The same for 8-bit integers."),
-    rate("tensor.fp8_fma", 0, "The same for FP8.")};
+    rate("tensor.fp16_fma", 512, "FP16 multiply-adds with FP16 sums per SM; 0 if there is no such unit."),
+    rate("tensor.fp16_fp32_fma", 512, "FP16 multiply-adds with FP32 sums per SM; 0 if there is no such unit."),
+    rate("tensor.bf16_fma", 0, "BF16 multiply-adds per SM; 0 if there is no such unit."),
+    rate("tensor.tf32_fma", 0, "TF32 multiply-adds per SM; 0 if there is no such unit."),
+    rate("tensor.fp64_fma", 0, "FP64 multiply-adds per SM; 0 if there is no such unit."),
+    rate("tensor.int8_fma", 0, "8-bit integer multiply-adds per SM; 0 if there is no such unit."),
+    rate("tensor.fp8_fma", 0, "FP8 multiply-adds per SM; 0 if there is no such unit.")};
 const Param<unsigned> kLatency{{.key = "tensor.latency", .fallback = 18, .min = 0, .max = 10000, .unit = Unit::cycles,
     .doc = "From a warp's matrix instruction leaving the pipe's entry to its result."}};
 const Param<double> kWarpShare{{.key = "tensor.mma_share", .fallback = 1, .min = 0.01, .max = 1,

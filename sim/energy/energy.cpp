@@ -45,7 +45,7 @@ const std::array<EnergyEvent, 13> kEvents{{
      "l1", {"l1.wavefronts"}},
     {picojoules("energy.l2_read_pj", "Reading a sector from L2 and bringing it across the crossbar."),
      "l2", {"l2.read_sectors"}},
-    {picojoules("energy.l2_write_pj", "The same for a write or an atomic."),
+    {picojoules("energy.l2_write_pj", "Bringing a sector across the crossbar for a write or an atomic in L2."),
      "l2", {"l2.write_sectors", "l2.atomic_sectors"}},
     {picojoules("energy.dram_byte_pj", "Moving one byte between L2 and DRAM."),
      "dram", {"dram.read_bytes", "dram.write_bytes"}},

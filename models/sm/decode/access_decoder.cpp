@@ -22,7 +22,7 @@ const auto kFenceLatency = cycles_param("lsu.fence_cycles", 400, 1, "Least time 
 
 const Counter kAtomicSectors{{"l1.global_atomic_sectors", "sectors", "Sectors that global atomics with a result touched.",
     "l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum"}};
-const Counter kReductionSectors{{"l1.global_reduction_sectors", "sectors", "Sectors that those without a result touched.",
+const Counter kReductionSectors{{"l1.global_reduction_sectors", "sectors", "Sectors that global atomics with no result touched.",
     "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum"}};
 const Counter kLocalLoadSectors{{"l1.local_load_sectors", "sectors", "Sectors that local loads touched.",
     "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"}};
@@ -81,7 +81,7 @@ const Counter AccessDecoder::kLoadSectors{{"l1.global_load_sectors", "sectors", 
 const Counter AccessDecoder::kStoreSectors{{"l1.global_store_sectors", "sectors", "Sectors that global stores touched.",
     "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"}};
 const Counter AccessDecoder::kSharedRequests{{"shared.requests", "instructions", "Shared-memory accesses with an active lane."}};
-const Counter AccessDecoder::kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Of those, the ones that bank conflicts added.",
+const Counter AccessDecoder::kBankConflicts{{"shared.bank_conflicts", "wavefronts", "Wavefronts that bank conflicts added.",
     "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"}};
 // clang-format on
 
