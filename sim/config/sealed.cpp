@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <random>
 
 #include "sim/config/values.h"
 #include "traces/stream/error.h"
+#include "traces/stream/number.h"
 
 namespace warpsim {
 namespace {
@@ -36,10 +36,9 @@ std::string scrambled(std::string text, std::uint32_t seed) {
 }
 
 std::uint32_t hexadecimal(std::string_view digits, const TomlNode& entry) {
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
-  if (error != std::errc{} || end != digits.end()) refuse_damaged(entry);
-  return value;
+  const auto value = number_from<std::uint32_t>(digits, 16);
+  if (!value) refuse_damaged(entry);
+  return *value;
 }
 
 }  // namespace

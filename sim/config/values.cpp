@@ -130,10 +130,6 @@ std::string parse_choice(const ParamInfo& info, std::string_view written) {
   return std::string(written);
 }
 
-std::string plain_text(const Value& value) {
-  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
-}
-
 }  // namespace
 
 const ParamInfo& param_named(std::string_view key) {
@@ -162,6 +158,10 @@ Value interpret(const ParamInfo& info, const Value& written, double clock_mhz) {
 double as_number(const Value& value) {
   const auto* whole = std::get_if<std::int64_t>(&value);
   return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
+}
+
+std::string plain_text(const Value& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
 std::string format_value(const ParamInfo& info, const Value& value) {

@@ -18,6 +18,9 @@ Value interpret(const ParamInfo& info, const Value& written, double clock_mhz = 
 // A number of either type.
 double as_number(const Value& value);
 
+// With no unit added.
+std::string plain_text(const Value& value);
+
 // "6 MiB", "gto", "0.25": `interpret` gives the same value back.
 std::string format_value(const ParamInfo& info, const Value& value);
 

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <system_error>
 
 #include "sim/config/embedded.h"
 #include "sim/results/stall_names.h"
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim {
@@ -25,8 +25,11 @@ namespace fs = std::filesystem;
 constexpr int kApplicationId = 0x57617270;  // "Warp"
 constexpr int kLongestWaitMs = 120'000;
 
-// SQLite gives meaning to names such as ":memory:" and "file:x?y", so every path goes as an escaped absolute URI.
+constexpr std::string_view kInMemory = ":memory:";
+
+// SQLite gives meaning to names such as "file:x?y", so every path goes as an escaped absolute URI.
 std::string uri_of(const fs::path& path) {
+  if (path == kInMemory) return "file:/warpsim?vfs=memdb";
   std::string uri = "file://";
   for (const char letter : fs::absolute(path).string()) {
     uri += letter == '%' || letter == '?' || letter == '#' ? fmt::format("%{:02x}", letter) : std::string(1, letter);
@@ -73,11 +76,20 @@ std::string with_stall_columns(std::string sql) {
 
 Database::Database(const fs::path& path, Access access) : name_(path.string()) {
   if (path.empty()) throw InputError("the name of the database is empty; give a file with --db");
+  // SQLite would try to keep a journal beside a device such as /dev/null.
+  if (std::error_code ignored; fs::is_other(path, ignored)) {
+    throw InputError(
+        fmt::format("{}: a database must be an ordinary file; --db {} keeps no results", name_, kInMemory));
+  }
   if (access == Access::read) {
     open_to_read(path);
     return;
   }
   open(uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  if (path == kInMemory) {
+    // It lasts only while some connection is open, and a command may make several in turn.
+    static const std::shared_ptr<sqlite3> kKeptOpen = connection_;
+  }
   // With the log, a commit does not wait for the disk, and a crash loses at most the latest ones.
   execute("PRAGMA synchronous = NORMAL");
   if (has_schema()) return;
@@ -106,13 +118,13 @@ void Database::open(const std::string& uri, int flags) {
 
 void Database::open_to_read(const fs::path& path) {
   std::error_code ignored;
-  if (!exists(path, ignored)) {
+  if (path != kInMemory && !exists(path, ignored)) {
     throw InputError(
         fmt::format("{}: there is no such database; `warpsim run` makes it, and --db names another", name_));
   }
   // Reading a logged database makes files beside it. Where that cannot be done, nobody here can be writing either.
-  const bool frozen =
-      access(fs::absolute(path).parent_path().c_str(), W_OK) != 0 && !fs::exists(name_ + "-wal", ignored);
+  const bool frozen = path != kInMemory && access(fs::absolute(path).parent_path().c_str(), W_OK) != 0 &&
+                      !fs::exists(name_ + "-wal", ignored);
   // A connection that may write removes those files when it closes.
   open(uri_of(path) + (frozen ? "?immutable=1" : ""), SQLITE_OPEN_READWRITE);
   if (!has_schema()) throw InputError(fmt::format("{}: the database holds no results yet", name_));
@@ -125,17 +137,18 @@ bool Database::has_schema() const {
       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
       "FROM pragma_application_id, pragma_user_version");
   header.next();
+  const bool empty = header.whole(2) == 0;
+  // A copy made from an SQL dump has lost its header.
+  if (!empty && header.whole(0) != kApplicationId &&
+      select_whole("SELECT count(*) FROM sqlite_schema WHERE name IN ('kernel_results', 'site_stats')") != 2) {
+    throw InputError(fmt::format("{}: this database belongs to another program; choose another file with --db", name_));
+  }
   if (header.whole(1) > kSchemaVersion) {
     throw InputError(fmt::format(
         "{}: written by a newer warpsim (schema version {}, and this one knows {}); upgrade, or choose another --db",
         name_, header.whole(1), kSchemaVersion));
   }
-  if (header.whole(2) == 0) return false;
-  if (header.whole(0) == kApplicationId) return true;
-  // A copy made from an SQL dump has lost its header.
-  if (select_whole("SELECT count(*) FROM sqlite_schema WHERE name IN ('kernel_results', 'site_stats')") == 2)
-    return true;
-  throw InputError(fmt::format("{}: this database belongs to another program; choose another file with --db", name_));
+  return !empty;
 }
 
 void Database::use_write_ahead_log() const {
@@ -167,9 +180,8 @@ RunId Database::find_run(std::string_view run) const {
   const RunId latest = select_whole("SELECT max(run_id) FROM runs");
   if (latest == 0) throw InputError(fmt::format("{}: the database holds no runs yet", name_));
   if (run.empty() || lower_case(run) == "latest") return latest;
-  RunId id = 0;
-  const bool is_number = std::from_chars(run.data(), run.data() + run.size(), id).ptr == run.data() + run.size();
-  if (is_number && select_whole("SELECT count(*) FROM runs WHERE run_id = ?", id) > 0) return id;
+  const RunId id = number_from<RunId>(run).value_or(0);
+  if (select_whole("SELECT count(*) FROM runs WHERE run_id = ?", id) > 0) return id;
   throw InputError(fmt::format("{}: there is no run '{}'; the latest is {}, and `warpsim query runs` lists them", name_,
                                run, latest));
 }

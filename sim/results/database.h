@@ -28,7 +28,7 @@ class Database {
  public:
   enum class Access : std::uint8_t {
     read,   // the file must exist, and no statement can change it or make another
-    write,  // the file and its tables are made if they are missing
+    write,  // the file and its tables are made if they are missing; ":memory:" lasts until the process ends
   };
 
   // Throws InputError, leaving the file as it is, if it is not warpsim's or comes from a newer version.

@@ -4,12 +4,11 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
-#include <optional>
 
 #include "traces/stream/error.h"
 #include "traces/stream/kernel_name.h"
+#include "traces/stream/number.h"
 
 namespace warpsim {
 namespace {
@@ -21,22 +20,16 @@ std::vector<std::string> spellings_of(const std::string& kernel) {
   return {kernel, demangled(kernel), name, bare, bare.substr(bare.rfind(':') + 1)};
 }
 
-std::optional<std::uint64_t> number_in(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 LaunchRange parse_range(std::string_view text) {
   const std::size_t dash = text.find('-');
-  const auto first = number_in(text.substr(0, dash));
+  const auto first = number_from<std::uint64_t>(text.substr(0, dash));
   auto last = first;
   if (dash != std::string_view::npos) {
-    last = dash + 1 == text.size() ? std::numeric_limits<std::uint64_t>::max() : number_in(text.substr(dash + 1));
+    last = dash + 1 == text.size() ? std::numeric_limits<std::uint64_t>::max()
+                                   : number_from<std::uint64_t>(text.substr(dash + 1));
   }
   if (!first || !last || *last < *first) {
-    throw InputError(fmt::format("'{}' is not a launch number or a rising range; write a list like 0,4-7,100-", text));
+    throw InputError(fmt::format("'{}' is not a number or a rising range; write a list like 0,4-7,100-", text));
   }
   return {*first, *last};
 }

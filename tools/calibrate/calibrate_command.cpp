@@ -17,8 +17,6 @@ namespace {
 
 using namespace calibrate;
 
-constexpr std::uint64_t kMostThreads = 4096;
-
 constexpr Option kOutput{
     .names = "-o,--output", .value = "FILE", .help = "The config file to write", .fallback = "calibrated.toml"};
 constexpr Option kFrom{.names = "--from",
@@ -73,8 +71,7 @@ std::string summary(const Calibration& calibration, const Config& base) {
 
 int calibrate_card(const Arguments& arguments) {
   check_options(arguments);
-  const EngineOptions engine{
-      .threads = static_cast<unsigned>(std::min<std::uint64_t>(arguments.whole(kThreads), kMostThreads))};
+  const EngineOptions engine{.threads = static_cast<unsigned>(arguments.whole(kThreads, 0, kMostThreads))};
   const std::string output = probe_output(arguments, engine);
   if (arguments.has(kSave)) write_file(arguments.text(kSave), output);
   const std::string source = arguments.has(kFrom) ? arguments.text(kFrom) : "the probes' output";

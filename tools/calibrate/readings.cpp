@@ -3,21 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "tools/calibrate/least_squares.h"
 #include "traces/stream/error.h"
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim::calibrate {
 namespace {
 
 std::optional<double> measurement(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool whole_text = error == std::errc() && end == text.data() + text.size();
-  return whole_text && value >= 0 && value < 1e15 ? std::optional(value) : std::nullopt;
+  const auto value = number_from<double>(text);
+  return value && *value >= 0 && *value < 1e15 ? value : std::nullopt;
 }
 
 }  // namespace

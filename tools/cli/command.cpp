@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 #include <stdexcept>
 
 #include "traces/stream/error.h"
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim::cli {
@@ -15,12 +15,6 @@ namespace {
 std::map<std::string_view, Command>& commands() {
   static std::map<std::string_view, Command> all;
   return all;
-}
-
-template <typename Number>
-bool parse_all(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
 }
 
 }  // namespace
@@ -46,18 +40,25 @@ std::vector<std::string> Arguments::list(const Option& option) const {
 std::uint64_t Arguments::whole(const Option& option) const {
   if (!has(option) && option.fallback.empty()) return 0;
   const std::string value = text(option);
-  if (std::uint64_t number = 0; parse_all(value, number)) return number;
+  if (const auto number = number_from<std::uint64_t>(value)) return *number;
   // Budgets are often written as 1e9.
-  if (double number = 0; parse_all(value, number) && number >= 0 && number < 0x1p63 && number == std::floor(number)) {
-    return static_cast<std::uint64_t>(number);
-  }
+  const double number = number_from<double>(value).value_or(-1);
+  if (number >= 0 && number < 0x1p63 && number == std::floor(number)) return static_cast<std::uint64_t>(number);
   throw InputError(fmt::format("{} is '{}'; give a whole number, 0 or more", option.names, value));
+}
+
+std::uint64_t Arguments::whole(const Option& option, std::uint64_t least, std::uint64_t most) const {
+  const std::uint64_t value = whole(option);
+  if (!has(option) || (value >= least && value <= most)) return value;
+  throw InputError(fmt::format("{} is {}; give at {} {}", option.names, value, value < least ? "least" : "most",
+                               value < least ? least : most));
 }
 
 double Arguments::real(const Option& option) const {
   if (!has(option) && option.fallback.empty()) return 0;
   const std::string value = text(option);
-  if (double number = 0; parse_all(value, number) && std::isfinite(number) && number >= 0) return number;
+  const double number = number_from<double>(value).value_or(-1);
+  if (std::isfinite(number) && number >= 0) return number;
   throw InputError(fmt::format("{} is '{}'; give a number, 0 or more, such as 2.5", option.names, value));
 }
 

@@ -41,6 +41,8 @@ struct Arguments {
   // Neither accepts a negative number. Both give 0 for an absent option without a fallback.
   [[nodiscard]] std::uint64_t whole(const Option& option) const;
   [[nodiscard]] double real(const Option& option) const;
+  // A value that was given must be in the range.
+  [[nodiscard]] std::uint64_t whole(const Option& option, std::uint64_t least, std::uint64_t most) const;
 
   std::map<std::string_view, std::vector<std::string>> given;  // by Option::names
   std::vector<std::string> program_arguments;                  // those after "--"

@@ -20,8 +20,11 @@ inline constexpr Option kGpu{.names = "--gpu",
                              .fallback = "v100"};
 inline constexpr Option kSet{
     .names = "--set", .value = "KEY=VALUE", .help = "Override one config key; may repeat", .repeats = true};
-inline constexpr Option kDatabase{
-    .names = "--db", .value = "FILE", .help = "The database of results", .fallback = "warpsim.db"};
+inline constexpr Option kDatabase{.names = "--db",
+                                  .value = "FILE",
+                                  .help = "The database of results, or :memory: to keep none",
+                                  .fallback = "warpsim.db"};
+inline constexpr unsigned kMostThreads = 4096;  // for --threads and --jobs
 inline constexpr Option kThreads{.names = "--threads", .value = "N", .help = "Host threads; by default all"};
 inline constexpr Option kCold{.names = "--cold", .help = "Empty the caches before each launch, as a profiler does"};
 inline constexpr Option kFunctional{.names = "--functional", .help = "Values only, no timing"};

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <iterator>
 #include <sstream>
 
 #include "sim/results/print_table.h"
 #include "tools/cli/options.h"
 #include "tools/cli/simulate.h"
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim::cli {
@@ -48,9 +48,8 @@ std::vector<std::optional<double>> shares_of(const Arguments& arguments, std::si
   std::istringstream list(arguments.text(kSmPercent));
   for (std::string item; std::getline(list, item, ',');) {
     const std::string_view text = trimmed(item);
-    double percent = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), percent);
-    if (error != std::errc{} || end != text.data() + text.size() || !(percent > 0) || percent > 100) {
+    const double percent = number_from<double>(text).value_or(0);
+    if (!(percent > 0) || percent > 100) {
       throw InputError(fmt::format("--sm-percent has '{}'; give numbers above 0 and at most 100, as in 75,25", text));
     }
     shares.emplace_back(percent);
@@ -66,7 +65,7 @@ std::vector<std::optional<double>> shares_of(const Arguments& arguments, std::si
 
 Sharing sharing_of(const Arguments& arguments) {
   if (!arguments.has(kShare)) return arguments.has(kSmPercent) ? Sharing::mps : Sharing::time_slicing;
-  if (lower_case(arguments.text(kShare)) == "mps") return Sharing::mps;
+  if (arguments.text(kShare) == "mps") return Sharing::mps;
   if (arguments.has(kSmPercent)) throw InputError("--sm-percent needs --share mps: time slices use the whole GPU");
   return Sharing::time_slicing;
 }

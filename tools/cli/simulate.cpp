@@ -16,7 +16,6 @@
 namespace warpsim::cli {
 namespace {
 
-constexpr std::uint64_t kMostThreads = 4096;
 constexpr std::size_t kMostWarningsShown = 50;
 
 // Shows progress and warnings, and passes everything on to the caller's own listener.
@@ -74,13 +73,13 @@ RunPlan plan_from(const Arguments& arguments, const std::string& workload) {
                .workload_options = {.arguments = arguments.program_arguments, .nvcc_flags = arguments.list(kNvccFlag)},
                .config = load_config(arguments.text(kGpu), arguments.list(kSet)),
                .max_seconds = arguments.real(kMaxSeconds)};
-  if (arguments.whole(kThreads) > kMostThreads) {
-    throw InputError(fmt::format("--threads is {}; give at most {}", arguments.whole(kThreads), kMostThreads));
-  }
-  plan.session.engine = {.threads = static_cast<unsigned>(arguments.whole(kThreads)),
+  plan.session.engine = {.threads = static_cast<unsigned>(arguments.whole(kThreads, 0, kMostThreads)),
                          .cold = arguments.has(kCold),
                          .max_cycles = arguments.whole(kMaxCycles)};
   plan.session.functional = arguments.has(kFunctional);
+  if (plan.session.functional && plan.session.engine.max_cycles > 0) {
+    throw InputError("--functional has no cycles for --max-cycles to count; use --max-seconds");
+  }
   plan.session.selection = {.kernels = arguments.list(kKernel), .sample = arguments.has(kSample)};
   if (arguments.has(kLaunches)) plan.session.selection.launches = parse_launch_ranges(arguments.text(kLaunches));
   return plan;

@@ -1,8 +1,6 @@
 // `warpsim follow`: simulates while one warp leaves a trail of its instructions, masks and register values.
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "sim/results/print_table.h"
 #include "sim/session/executed_kernel.h"
 #include "tools/cli/options.h"
@@ -10,6 +8,7 @@
 #include "tools/report/report_data.h"
 #include "tools/report/warp_steps.h"
 #include "traces/stream/kernel_name.h"
+#include "traces/stream/number.h"
 
 namespace warpsim::report {
 namespace {
@@ -26,9 +25,7 @@ std::pair<std::uint32_t, std::uint32_t> two_numbers(const cli::Arguments& argume
                                                     char separator) {
   const std::string text = arguments.text(option);
   const auto number = [&](std::string_view digits) {
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    if (error == std::errc{} && end == digits.end()) return value;
+    if (const auto value = number_from<std::uint32_t>(digits)) return *value;
     throw InputError(
         fmt::format("{} is '{}'; write it as {}, such as {}", option.names, text, option.value, option.fallback));
   };
@@ -91,10 +88,9 @@ int follow(const cli::Arguments& arguments) {
   if (plan.session.functional) throw InputError("following a warp needs timing; leave out --functional");
   const auto [block, warp] = two_numbers(arguments, kWarp, '.');
   const LaneMask lanes = chosen_lanes(arguments);
-  Follower follower(arguments.whole(kLaunch), {.block = block,
-                                               .warp = warp,
-                                               .first = arguments.whole(kFrom),
-                                               .most = whole_between(arguments, kSteps, 1, kMostSteps)});
+  Follower follower(
+      arguments.whole(kLaunch),
+      {.block = block, .warp = warp, .first = arguments.whole(kFrom), .most = arguments.whole(kSteps, 1, kMostSteps)});
   plan.session.recorder = &follower;
   const RunOutcome outcome = cli::simulate(arguments, plan, cli::Summary::hide);
   if (const std::string problem = follower.problem(); !problem.empty()) {

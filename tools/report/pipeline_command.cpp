@@ -100,11 +100,10 @@ int pipeline(const cli::Arguments& arguments) {
   if (std::get<std::int64_t>(plan.config.get("host.gpus")) > 1) {
     throw InputError("a pipeline view watches one GPU; add --set host.gpus=1");
   }
-  const PipelineSpan span{
-      .launch = arguments.whole(kLaunch),
-      .sm = static_cast<unsigned>(whole_between(arguments, kSm, 0, DeviceLimits(plan.config).sm_count - 1)),
-      .from = whole_between(arguments, kFrom, 0, std::numeric_limits<Cycle>::max() / 4),
-      .cycles = whole_between(arguments, kCycles, 1, kMostCycles)};
+  const PipelineSpan span{.launch = arguments.whole(kLaunch),
+                          .sm = static_cast<unsigned>(arguments.whole(kSm, 0, DeviceLimits(plan.config).sm_count - 1)),
+                          .from = arguments.whole(kFrom, 0, std::numeric_limits<Cycle>::max() / 4),
+                          .cycles = arguments.whole(kCycles, 1, kMostCycles)};
   PipelineRecorder recorder(span);
   plan.session.listener = &recorder;
   plan.session.engine.observers[span.sm] = &recorder;

@@ -24,14 +24,6 @@ bool has_table(const Database& database, std::string_view table) {
   return database.select_whole("SELECT count(*) FROM sqlite_master WHERE name = ?", table) > 0;
 }
 
-std::uint64_t whole_between(const cli::Arguments& arguments, const cli::Option& option, std::uint64_t least,
-                            std::uint64_t most) {
-  const std::uint64_t value = arguments.whole(option);
-  if (value < least) throw InputError(fmt::format("{} is {}; give at least {}", option.names, value, least));
-  if (value > most) throw InputError(fmt::format("{} is {}; give at most {}", option.names, value, most));
-  return value;
-}
-
 void write_output(const cli::Arguments& arguments, std::string_view text) {
   if (!arguments.has(kOutput)) {
     fmt::print("{}", text);

@@ -27,10 +27,6 @@ bool has_table(const Database& database, std::string_view table);
 inline constexpr cli::Option kOutput{.names = "-o,--output", .value = "FILE", .help = "The file to write"};
 inline constexpr cli::Option kLaunch{.names = "--launch", .value = "N", .help = "The launch to watch", .fallback = "0"};
 
-// Throws InputError if the option's value is outside the range.
-std::uint64_t whole_between(const cli::Arguments& arguments, const cli::Option& option, std::uint64_t least,
-                            std::uint64_t most);
-
 // To the file of --output, or else to standard output. Throws InputError rather than overwrite the database.
 void write_output(const cli::Arguments& arguments, std::string_view text);
 

@@ -77,7 +77,7 @@ std::vector<Setting> parse_range(const std::string& key, const TomlNode& range) 
   for (int step = 0; step <= static_cast<int>(steps + 1e-9); ++step) {
     const double number = factor != nullptr ? from * std::pow(stride, step) : from + stride * step;
     const std::string text = format_value(info, interpret(info, whole ? std::round(number) : tidied(number)));
-    if (values.empty() || written_text(values.back()) != text) values.push_back({key, text, range.place()});
+    if (values.empty() || plain_text(values.back().written) != text) values.push_back({key, text, range.place()});
   }
   return values;
 }
@@ -90,7 +90,7 @@ void refuse_repeated_steps(const Axis& axis) {
     if (seen.insert(values).second) continue;
     const Setting& first = step.front();
     throw InputError(
-        fmt::format("{}: {} has the value {} twice; remove one", first.place, first.key, written_text(first)));
+        fmt::format("{}: {} has the value {} twice; remove one", first.place, first.key, plain_text(first.written)));
   }
 }
 
@@ -130,7 +130,7 @@ Value meaning_of(const Setting& setting) {
     // A latency given as a time has no number of cycles until a point gives it a clock.
     constexpr double kOneClock = 1e3, kAnother = 1e6;
     const Value value = interpret(info, setting.written, kOneClock);
-    return value == interpret(info, setting.written, kAnother) ? value : Value(lower_case(written_text(setting)));
+    return value == interpret(info, setting.written, kAnother) ? value : Value(lower_case(plain_text(setting.written)));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", setting.place, error.what()));
   }

@@ -12,12 +12,11 @@
 namespace warpsim::sweep {
 namespace {
 
-constexpr std::uint64_t kMostJobs = 4096;
 constexpr std::size_t kMostFailuresShown = 10;
 
 unsigned job_count(const cli::Arguments& arguments) {
-  if (const std::uint64_t jobs = arguments.whole(kJobs); jobs > 0)
-    return static_cast<unsigned>(std::min(jobs, kMostJobs));
+  if (const std::uint64_t jobs = arguments.whole(kJobs, 0, cli::kMostThreads); jobs > 0)
+    return static_cast<unsigned>(jobs);
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }

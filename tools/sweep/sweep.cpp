@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "sim/config/values.h"
+
 namespace warpsim::sweep {
 
 Config Sweep::config_of(const Point& point) const {
@@ -47,13 +49,9 @@ std::vector<std::size_t> select_points(const Sweep& sweep, std::string_view rang
 std::string describe_variant(const Variant& variant) {
   std::string text;
   for (const Setting& setting : variant) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", setting.key, written_text(setting));
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", setting.key, plain_text(setting.written));
   }
   return text;
-}
-
-std::string written_text(const Setting& setting) {
-  return std::visit([](const auto& value) { return fmt::to_string(value); }, setting.written);
 }
 
 }  // namespace warpsim::sweep

@@ -66,7 +66,4 @@ std::vector<std::size_t> select_points(const Sweep& sweep, std::string_view rang
 // "l2.size=3 MiB, sm.scheduler=gto"
 std::string describe_variant(const Variant& variant);
 
-// As the user wrote it.
-std::string written_text(const Setting& setting);
-
 }  // namespace warpsim::sweep

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "sim/config/values.h"
 #include "sim/results/print_table.h"
 #include "sim/results/queries.h"
 #include "tools/cli/interrupt.h"
@@ -45,6 +46,9 @@ class SweepCommand {
   int run() {
     if (arguments_.has(kStatus)) return status();
     const bool on_cluster = arguments_.has(kSlurm) || arguments_.has(kMerge);
+    if (on_cluster && !std::filesystem::exists(database_.name())) {
+      throw InputError("a sweep on Slurm keeps its results beside the database; give --db a file");
+    }
     // Asked first, so that a task which ends in between is either still counted or merged.
     const std::set<std::size_t> queued = arguments_.has(kSlurm) ? cluster_.queued() : std::set<std::size_t>{};
     merge();
@@ -177,7 +181,8 @@ int dry_run(const Arguments& arguments, const Sweep& sweep, const Identities& id
   std::vector<std::size_t> missing;
   for (const auto& [number, identity] : identities) {
     Row& row = table.rows.emplace_back(Row{static_cast<std::int64_t>(number), identity.workload, identity.gpu});
-    for (const Setting& setting : sweep.variants[sweep.points[number].variant]) row.emplace_back(written_text(setting));
+    for (const Setting& setting : sweep.variants[sweep.points[number].variant])
+      row.emplace_back(plain_text(setting.written));
     const bool done = database && find_run(*database, identity);
     row.emplace_back(done ? "done" : "to run");
     if (!done) missing.push_back(number);
@@ -194,7 +199,7 @@ int dry_run(const Arguments& arguments, const Sweep& sweep, const Identities& id
 int run_sweep(const Arguments& arguments) {
   if (arguments.has(kWait) && !arguments.has(kSlurm) && !arguments.has(kMerge))
     throw InputError("--wait needs --slurm or --merge");
-  static_cast<void>(arguments.whole(kJobs));  // refused before any work is done
+  static_cast<void>(arguments.whole(kJobs, 0, cli::kMostThreads));  // refused before any work is done
   const Sweep sweep = read_sweep(arguments.text(kFile));
   const std::vector<std::size_t> points =
       arguments.has(kPoints) ? select_points(sweep, arguments.text(kPoints)) : select_points(sweep);

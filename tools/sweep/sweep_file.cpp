@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/config/load.h"
+#include "sim/config/values.h"
 #include "tools/sweep/axes.h"
 #include "traces/stream/text_file.h"
 
@@ -20,7 +21,7 @@ std::span<const TomlNode> list_at(const TomlNode& table, std::string_view key) {
 std::vector<std::string> words_at(const TomlNode& table, std::string_view key) {
   std::vector<std::string> words;
   for (const TomlNode& word : list_at(table, key)) {
-    words.push_back(word.is_number() ? written_text({"", word.scalar}) : word.text());
+    words.push_back(word.is_number() ? plain_text(word.scalar) : word.text());
   }
   return words;
 }
@@ -153,7 +154,7 @@ std::vector<Setting> parse_fixed(const TomlNode& table, const Variant& axes) {
 
 // A value goes on an #SBATCH line, so it must be one plain word.
 std::string slurm_word(const TomlNode& node) {
-  std::string word = node.is<std::int64_t>() ? written_text({"", node.scalar}) : node.text();
+  std::string word = node.is<std::int64_t>() ? plain_text(node.scalar) : node.text();
   const auto plain = [](char letter) {
     return letter > ' ' && std::string_view("\"'\\#;`$").find(letter) == std::string_view::npos;
   };

@@ -44,7 +44,6 @@ class Validation {
       throw InputError("give either --against CSV|FOLDER, or --profile FOLDER on a machine with a GPU");
     }
     if (arguments.has(kFunctional)) throw InputError("--functional gives no cycles to validate; leave it out");
-    if (arguments.whole(kJobs) == 0) throw InputError("--jobs is 0; give at least 1");
     plan_ = plan_from(arguments, "");
     for (const std::string& path : paths_) add(path);
     if (profiles_.empty()) {
@@ -55,7 +54,7 @@ class Validation {
 
   // Returns the exit status of the run that went worst.
   int simulate_all() {
-    const std::size_t jobs = std::min<std::size_t>(arguments_.whole(kJobs), paths_.size());
+    const std::size_t jobs = std::min(jobs_, paths_.size());
     if (jobs > 1) {
       arguments_.given[kQuiet.names];  // progress bars would overwrite each other
       unsigned& threads = plan_.session.engine.threads;
@@ -127,8 +126,7 @@ class Validation {
 
   void read(const std::string& file) {
     DecimalMark mark = DecimalMark::unknown;
-    if (arguments_.has(kDecimal))
-      mark = lower_case(arguments_.text(kDecimal)) == "comma" ? DecimalMark::comma : DecimalMark::point;
+    if (arguments_.has(kDecimal)) mark = arguments_.text(kDecimal) == "comma" ? DecimalMark::comma : DecimalMark::point;
     const Profile& profile = profiles_[file] = read_profile(file, mark);
     const std::string warning = card_mismatch(profile, plan_.config);
     if (!warning.empty() && warnings_.insert(warning).second)
@@ -158,6 +156,7 @@ class Validation {
 
   Arguments arguments_;
   std::vector<std::string> paths_;
+  std::size_t jobs_ = arguments_.whole(kJobs, 1, kMostThreads);
   std::string against_ = arguments_.text(arguments_.has(kProfile) ? kProfile : kAgainst);
   RunPlan plan_;
   std::vector<WorkloadComparison> workloads_;  // beside `paths_`

@@ -53,6 +53,8 @@ TEST_F(CommandLine, BadUsageExitsWithTwoAndLeavesNoDatabase) {
                                              {"run", "small.toml", "--gpu", "v200"},
                                              {"run", "small.toml", "--fast"},
                                              {"run", "small.toml", "--threads", "-1"},
+                                             {"run", "small.toml", "--threads", "4097"},
+                                             {"run", "small.toml", "--functional", "--max-cycles", "9"},
                                              {"run", "small.toml", "--", "7"},
                                              {"run", "small.toml", "--plugin", "small.toml"},
                                              {"query", "runs"},
@@ -62,6 +64,22 @@ TEST_F(CommandLine, BadUsageExitsWithTwoAndLeavesNoDatabase) {
     EXPECT_NE(outcome.err, "");
   }
   EXPECT_FALSE(std::filesystem::exists(scratch_.path("warpsim.db")));
+}
+
+TEST_F(CommandLine, ADatabaseInMemoryServesAWholeCommandAndLeavesNoFile) {
+  scratch_.write("sweep.toml", "workloads = ['small.toml']\naxes.sm.count = [2, 4]");
+  EXPECT_THAT(warpsim({"run", "small.toml", "--db", ":memory:"}).out, HasSubstr("Run 1 in :memory:"));
+  EXPECT_THAT(warpsim({"run", "small.toml", "--with", "small.toml", "--db", ":memory:"}).out, HasSubstr("fairness"));
+  EXPECT_THAT(warpsim({"sweep", "sweep.toml", "--db", ":memory:"}).out, HasSubstr("2 done"));
+  EXPECT_THAT(warpsim({"sweep", "sweep.toml", "--slurm", "--db", ":memory:"}).err, HasSubstr("give --db a file"));
+  EXPECT_THAT(warpsim({"query", "runs", "--db", ":memory:"}).err, HasSubstr("no results yet"));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch_.path()), {}), 2);
+}
+
+TEST_F(CommandLine, APipeOrDeviceIsNoDatabase) {
+  ASSERT_EQ(test::run_program({"mkfifo", "pipe"}, scratch_.path()).status, 0);
+  EXPECT_THAT(warpsim({"run", "small.toml", "--db", "pipe"}).err, HasSubstr(":memory:"));
+  EXPECT_THAT(warpsim({"summary", "--db", "pipe"}).err, HasSubstr("ordinary file"));
 }
 
 TEST_F(CommandLine, FailuresExitWithOneAndMarkTheRun) {

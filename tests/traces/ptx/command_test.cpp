@@ -10,7 +10,7 @@ using testing::HasSubstr;
 
 TEST(LowerCommand, ListsTheCodeForTheChosenGpu) {
   EXPECT_THAT(run_warpsim({"lower", "traces/examples/saxpy.ptx", "--gpu", "h100"}).out, HasSubstr("ULDC"));
-  const Outcome volta = run_warpsim({"lower", "traces/examples/saxpy.ptx"});
+  const Outcome volta = run_warpsim({"lower", "traces/examples/saxpy.ptx", "--kernel", "sax*"});
   EXPECT_THAT(volta.out, testing::AllOf(HasSubstr("FFMA"), HasSubstr("fma.rn.f32"), testing::Not(HasSubstr("ULDC"))));
 }
 

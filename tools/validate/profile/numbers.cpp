@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "traces/stream/number.h"
 #include "traces/stream/text_file.h"
 
 namespace warpsim::validate {
@@ -106,10 +107,8 @@ std::optional<double> parse_number(std::string_view digits, DecimalMark mark) {
   std::string plain(digits);
   std::erase(plain, group);
   std::ranges::replace(plain, decimal, '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc() || end != plain.data() + plain.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const auto value = number_from<double>(plain);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 DecimalMark mark_shown_by(std::string_view digits, bool whole) {
