@@ -1,5 +1,6 @@
-# The commands of each page are run as they stand. Those of these pages are slow, so only `ctest -C Long` runs them.
-set(long_pages calibration library numerics performance published-data validate validation whole-machine)
+# The commands of each page are run as they stand. Those of these pages are slow, or need a compiler that
+# CI does not install, so only `ctest -C Long` runs them.
+set(long_pages calibration compatibility library numerics published-data real-card validation whole-machine)
 
 find_package(Python3 COMPONENTS Interpreter)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
