@@ -122,22 +122,23 @@ void Sm::end_window(Cycle end) {
 }
 
 template <bool kUsual>
-[[gnu::always_inline]] inline void Sm::count_issue(Warp& warp, unsigned throttled, Cycle now) {
+[[gnu::always_inline]] inline void Sm::count_issue(Warp& warp, const SubCore& sub_core, Cycle now) {
   const PlannedOp& op = *warp.op;
   const VisitEntry& visit = warp.visits[op.visit];
   SiteStats& site = warp.stats->sites[op.site];
+  ++site.issued;
+  site.lanes += visit.lanes;
   if (kUsual || observer_ == nullptr) {
     const Cycle accounted = warp.accounted, ready = most(cycle_of(warp.ready), accounted);
     site.stall_cycles[static_cast<unsigned>(reason_of(warp.ready))] += ready - accounted;
+    const Cycle throttled = sub_core.throttled(warp.slot);
     site.stall_cycles[static_cast<unsigned>(op.throttle)] += throttled;
     site.stall_cycles[static_cast<unsigned>(Stall::not_selected)] += now - ready - throttled;
   } else {
-    charge_throttle(warp, throttled);
+    charge_throttle(warp, sub_core.throttled(warp.slot));
     charge(warp, op.site, Stall::not_selected, now);
     observer_->issued(observed(warp), now, op.site, visit.mask);
   }
-  ++site.issued;
-  site.lanes += visit.lanes;
   warp.accounted = now + 1;
   warp.last_issue = now;
 }
@@ -145,12 +146,12 @@ template <bool kUsual>
 // Returns true only if it has brought no event forward.
 template <bool kUsual>
 [[gnu::always_inline]] inline bool Sm::issue(Warp& warp, SubCore& sub_core, Cycle now) {
-  count_issue<kUsual>(warp, sub_core.throttled(warp.slot), now);
+  count_issue<kUsual>(warp, sub_core, now);
   const PlannedOp& op = *warp.op++;
   Cycle free_at = now + op.interval;
   bool is_quiet = true;
-  if (op.plain) [[likely]] {
-    warp.results[op.result] = stamp(now) + op.latency;
+  if (op.simple) [[likely]] {
+    // Its result is waited for by the delays of later ops.
   } else if (const Route route = op.routed ? warp.tape.peek<Route>() : Route::nothing; route == Route::banks) {
     const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), warp.sub_core, now, warp.stats->counters);
     warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
@@ -162,6 +163,8 @@ template <bool kUsual>
     is_quiet = false;
   } else if (route == Route::constants) {
     free_at = issue_constant(warp, op, now);
+  } else if (op.plain) {
+    warp.results[op.result] = stamp(now) + op.latency;
   } else {
     now_ = now;
     issue_special(warp, op, sub_core);

@@ -73,7 +73,7 @@ class alignas(64) Sm {
   void run_events(Cycle end);
   void serve_event();
   template <bool kUsual>
-  void count_issue(Warp& warp, unsigned throttled, Cycle now);
+  void count_issue(Warp& warp, const SubCore& sub_core, Cycle now);
   template <bool kUsual>
   bool issue(Warp& warp, SubCore& sub_core, Cycle now);
   void issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core);

@@ -53,12 +53,12 @@ class alignas(64) SubCore {
     table_.ready_at[slot] = cycle;
     offer(slot, place(slot, op.pipe, cycle));
   }
-  // The same in a usual sub-core, for the warp that has just issued.
+  // The same in a usual sub-core, for the warp that has just issued, and no sooner than that op's `issue_cycles`.
   [[gnu::always_inline]] void ready_again_at(unsigned slot, Pipe pipe, Cycle cycle) {
-    const unsigned earliest = earliest_, name = name_;
+    const unsigned name = name_;
     const Turn others = turn_;
     table_.ready_at[slot] = cycle;
-    turn_ = least(others, Turn{(most(place(slot, pipe, cycle), earliest) << 24) + name + slot});
+    turn_ = least(others, Turn{(place(slot, pipe, cycle) << 24) + name + slot});
   }
   // For a warp that is new, or has not been given a time since it issued.
   void park(unsigned slot) {

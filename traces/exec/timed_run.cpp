@@ -127,8 +127,10 @@ class ExecutedBlock final : public ptx::BlockVisits {
     }
     if (!warp.buffer.visits.empty()) {
       chunk.take(warp.buffer);
+      warp.buffer.return_room();
       return ptx::Supply::more;
     }
+    warp.buffer.return_room();
     if (warp.status != Status::finished) return ptx::Supply::held;
     warp.drained = true;
     return ptx::Supply::finished;

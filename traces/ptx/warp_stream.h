@@ -20,6 +20,14 @@ struct WarpChunk {
   // Moves `more` to the end, adjusting its indices, and leaves it empty. A swap if this chunk is empty.
   void take(WarpChunk& more);
   void clear();
+  [[nodiscard]] std::size_t bytes() const {
+    return visits.size() * sizeof(Visit) + records.size() * sizeof(Record) + lists.size() * sizeof(Address);
+  }
+
+  // Thousands of warps each need much room, but only now and then. So a thread lends it: what was returned last is
+  // still in the host's cache. Both are for an empty chunk, and do nothing if it has some room, or little.
+  void borrow_room();
+  void return_room();
 };
 
 enum class Supply : std::uint8_t {

@@ -11,7 +11,7 @@ template <typename T>
 }
 
 template <typename T>
-[[gnu::flatten]] inline void append(std::vector<T>& list, const T& element) {
+[[gnu::flatten, gnu::always_inline]] inline void append(std::vector<T>& list, const T& element) {
   if (list.size() == list.capacity()) [[unlikely]]
     make_room(list);
   if (list.size() == list.capacity()) __builtin_unreachable();

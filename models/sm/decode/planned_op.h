@@ -32,6 +32,7 @@ struct PlannedOp {
   std::uint8_t result = 0;
   std::uint8_t visit = 0;
   std::uint8_t flags = 0;
+  bool simple = false;  // plain, and with no result slot
   bool plain = false;   // needs only a pipe and a latency
   bool routed = false;  // its work starts with a Route, and gives at most a register
   Pipe pipe = Pipe::none;

@@ -9,9 +9,9 @@ std::uint32_t delay(unsigned cycles, Stall reason) { return static_cast<std::uin
 
 std::uint32_t delay_after(const Op& op, unsigned issue_cycles, const PipeTimings& timings) {
   if (op.kind == OpClass::branch) {
-    return delay(op.detail == 1 ? timings.jump_cycles : timings.branch_cycles, Stall::branch);
+    return delay(std::max(op.detail == 1 ? timings.jump_cycles : timings.branch_cycles, issue_cycles), Stall::branch);
   }
-  if (op.kind == OpClass::converge) return delay(timings.converge_cycles, Stall::branch);
+  if (op.kind == OpClass::converge) return delay(std::max(timings.converge_cycles, issue_cycles), Stall::branch);
   return delay(issue_cycles, Stall::register_bank);
 }
 
@@ -37,6 +37,7 @@ PlannedOp Scoreboard::plan(const Op& op, Pipe pipe, const PipeTimings& timings) 
                     .delay = delay_of(op, timings),
                     .interval = static_cast<std::uint16_t>(timing.interval + conflicts),
                     .visit = op.visit,
+                    .simple = timing.plain && !needs_slot,
                     .plain = timing.plain,
                     .routed = op.kind == OpClass::load || op.kind == OpClass::store || timing.pipe == Pipe::shared,
                     .pipe = pipe,

@@ -5,7 +5,7 @@
 namespace warpsim {
 namespace {
 
-constexpr std::size_t kTapeBytes = 4096;  // a refill ends with the step that passes this
+constexpr std::size_t kTapeBytes = 8192;  // a refill ends with the step that passes this
 
 // An op's site and address name it, except that a branch may be taken or not.
 std::uint64_t hash_of(const Step& step) {

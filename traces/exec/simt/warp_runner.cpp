@@ -26,11 +26,6 @@ constexpr unsigned kPollsToIgnoreCounts = 64;
 // Enough for a loop that waits on the clock to end soon.
 constexpr Cycle kFunctionalCyclesPerRead = 256;
 
-std::size_t bytes_in(const ptx::WarpChunk& chunk) {
-  return chunk.visits.size() * sizeof(Visit) + chunk.records.size() * sizeof(Record) +
-         chunk.lists.size() * sizeof(Address);
-}
-
 // Calls `visit(value, lanes)` for each distinct value that the row has in `lanes`.
 template <typename T, typename Visitor>
 void for_each_value(const T* row, LaneMask lanes, Visitor&& visit) {
@@ -57,8 +52,9 @@ void WarpRunner::start(Block& owner, unsigned warp, std::byte* registers, std::b
   shared = owner.shared();
   stream = launch.timed ? &buffer : nullptr;
   buffer.clear();
-  carry = 0;
-  cluster_phase = clock_reads_ = 0;
+  carry = partners = 0;
+  more_partners = false;
+  cluster_phase = awaited_window = clock_reads_ = 0;
   repetition = {};
   ran = true;
   drained = !launch.timed;
@@ -84,7 +80,7 @@ void WarpRunner::permit(Cycle now) {
 }
 
 inline bool WarpRunner::is_far_ahead() const {
-  return !buffer.visits.empty() && (bytes_in(buffer) >= kStreamBytes || domain->log.size() >= kLogEntries);
+  return !buffer.visits.empty() && (buffer.bytes() >= kStreamBytes || domain->log.size() >= kLogEntries);
 }
 
 inline void WarpRunner::execute(const Operation* first, const Operation* end, LaneMask lanes) {
@@ -152,6 +148,7 @@ void WarpRunner::skip(const Operation& op) const {
 
 void WarpRunner::run() {
   ran = true;
+  if (stream != nullptr && buffer.visits.capacity() == 0) buffer.borrow_room();
   status = is_far_ahead() ? Status::full : Status::ready;
   while (status == Status::ready) {
     if (paths_.running()) {

@@ -11,30 +11,68 @@ class alignas(64) WarpMatcher {
  public:
   // Only the room in its buffers outlasts a block.
   void start(const LoweredKernel& kernel, BlockVisits& source, unsigned warp) {
-    WarpMatcher fresh;
-    fresh.kernel_ = &kernel;
-    fresh.source_ = &source;
-    fresh.warp_ = warp;
-    fresh.chunk_ = std::move(chunk_);
-    fresh.chunk_.clear();
-    fresh.visits_ = std::move(visits_);
-    fresh.some_ops_ = std::move(some_ops_);
-    *this = std::move(fresh);
+    kernel_ = &kernel;
+    source_ = &source;
+    warp_ = warp;
+    following_ = nullptr;
+    position_ = next_pc_ = last_mask_ = exited_ = 0;
+    has_pulled_much_ = false;
+    chunk_.clear();
+    set_aside_.clear();
   }
 
   Fetch next(std::optional<Cycle> now, Step& step) {
+    if (!set_aside_.visits.empty()) take_up_again();
     for (;;) {
+      if (has_pulled_much_ && is_nearly_used_up() && !now) return set_aside();
       if (position_ == chunk_.visits.size()) {
         chunk_.clear();
         position_ = 0;
-        const Supply supply = source_->pull(warp_, now, chunk_);
-        if (supply != Supply::more) return supply == Supply::held ? Fetch::blocked : Fetch::finished;
+        if (const Supply supply = pull(now); supply != Supply::more) {
+          chunk_.return_room();
+          return supply == Supply::held ? Fetch::blocked : Fetch::finished;
+        }
       }
       if (take_region(step)) return Fetch::ready;
     }
   }
 
  private:
+  static constexpr std::size_t kMuchBytes = 2048;
+
+  Supply pull(std::optional<Cycle> now) {
+    const Supply supply = source_->pull(warp_, now, chunk_);
+    has_pulled_much_ = supply == Supply::more && chunk_.bytes() >= kMuchBytes;
+    return supply;
+  }
+
+  // Whether the next region may need further visits.
+  [[nodiscard]] bool is_nearly_used_up() const {
+    const std::size_t left = chunk_.visits.size() - position_;
+    if (left == 0) return true;
+    const SegmentCode& code = kernel_->segments[chunk_.visits[position_].segment];
+    return left < kernel_->regions[code.region].slots.size();
+  }
+
+  // Ends the caller's reading ahead where little is left, so that the chunk's room can serve another warp.
+  Fetch set_aside() {
+    has_pulled_much_ = false;
+    if (position_ != chunk_.visits.size()) {
+      drop_consumed();
+      set_aside_ = chunk_;
+    }
+    position_ = 0;
+    chunk_.clear();
+    chunk_.return_room();
+    return Fetch::blocked;
+  }
+
+  void take_up_again() {
+    chunk_.borrow_room();
+    chunk_ = set_aside_;
+    set_aside_.clear();
+  }
+
   // Consumes at least one visit. Returns whether that gave any ops.
   bool take_region(Step& step) {
     const Visit& visit = chunk_.visits[position_];
@@ -149,7 +187,7 @@ class alignas(64) WarpMatcher {
 
   bool pull_more() {
     drop_consumed();
-    return source_->pull(warp_, std::nullopt, chunk_) == Supply::more;
+    return pull(std::nullopt) == Supply::more;
   }
 
   // Keeps the chunk from growing when regions always straddle its end.
@@ -184,7 +222,8 @@ class alignas(64) WarpMatcher {
   LaneMask last_mask_ = 0;
   LaneMask exited_ = 0;  // lanes whose last step ended in a predicated exit
   unsigned warp_ = 0;
-  WarpChunk chunk_;
+  bool has_pulled_much_ = false;
+  WarpChunk chunk_, set_aside_;
   BlockVisits* source_ = nullptr;
   std::vector<Visit> visits_;
   std::vector<Op> some_ops_;
