@@ -2,7 +2,6 @@
 
 #include "models/memory/parameters.h"
 #include "models/memory/time_order.h"
-#include "traces/stream/append.h"
 
 namespace warpsim {
 namespace {
@@ -43,16 +42,34 @@ CrossbarPort::CrossbarPort(const Config& config, unsigned sm)
 std::uint32_t CrossbarPort::send(RequestKind kind, const LineAccess& access, Cycle now, Launch& launch,
                                  Counters& counters, CacheLine* fills) {
   const auto number = static_cast<std::uint32_t>(requests_.size());
-  admit({.access = access, .launch = &launch, .fills = fills, .sent = now, .sm = sm_, .kind = kind}, counters);
+  Request& request = add(kind, now, launch, fills);
+  request.access = access;
+  admit(request, counters);
   return number;
 }
 
 void CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& launch, Counters& counters,
                         CacheLine* fills) {
-  admit({.access = {line, sectors}, .launch = &launch, .fills = fills, .sent = now, .sm = sm_}, counters);
+  Request& request = add(RequestKind::read, now, launch, fills);
+  request.access.line = line;
+  request.access.sectors = sectors;
+  admit(request, counters);
 }
 
-[[gnu::always_inline]] inline void CrossbarPort::admit(Request request, Counters& counters) {
+// Filled in place, as copying one that was just made would wait for the stores that made it.
+[[gnu::always_inline]] inline Request& CrossbarPort::add(RequestKind kind, Cycle now, Launch& launch,
+                                                         CacheLine* fills) {
+  Request& request = requests_.emplace_back();
+  prefetch_soon(&request + 4);
+  request.launch = &launch;
+  request.fills = fills;
+  request.sent = now;
+  request.sm = sm_;
+  request.kind = kind;
+  return request;
+}
+
+[[gnu::always_inline]] inline void CrossbarPort::admit(Request& request, Counters& counters) {
   const RequestKind kind = request.kind;
   const Ticks out = most(request.flits_out() * out_flit_ticks_, kTicksPerCycle);
   const Ticks in = request.flits_in() * in_flit_ticks_;
@@ -61,16 +78,14 @@ void CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& lau
   request.reply = returns_data(kind) ? most(leaves, from_l2_.reserve(request.sent, in)) : leaves;
   counters[kOutBusy] += out;
   counters[kInBusy] += in;
-  if (kind != RequestKind::fetch) {
-    Queue& queue = queues_[queue_of(kind)];
-    prefetch_soon(queue.next + kHostLineBytes / sizeof(Cycle));
-    *queue.next = kNever;
-    queue.next = queue.after(queue.next);
-    request.translation = tlb_.translate(request.access.line, request.sent);
-    needs_translation_ |= request.translation != Translation::hit;
-  }
-  append(requests_, request);
-  prefetch_soon(&requests_.back() + 4);
+  if (kind == RequestKind::fetch) return;
+  Queue& queue = queues_[queue_of(kind)];
+  prefetch_soon(queue.next + kHostLineBytes / sizeof(Cycle));
+  *queue.next = kNever;
+  queue.next = queue.after(queue.next);
+  const Translation translation = tlb_.translate(request.access.line, request.sent);
+  request.translation = translation;
+  needs_translation_ |= translation != Translation::hit;
 }
 
 bool CrossbarPort::merge_write(const LineAccess& access, Cycle now, Counters& counters) {

@@ -60,7 +60,8 @@ class CrossbarPort {
 
   static unsigned queue_of(RequestKind kind) { return reads_data(kind) ? static_cast<unsigned>(kind) : 2; }
 
-  void admit(Request request, Counters& counters);
+  Request& add(RequestKind kind, Cycle now, Launch& launch, CacheLine* fills);
+  void admit(Request& request, Counters& counters);
 
   std::uint16_t sm_;
   std::array<Queue, 3> queues_;  // of reads, copies, and writes and atomics

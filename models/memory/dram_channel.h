@@ -7,6 +7,7 @@
 #include "models/core/arithmetic.h"
 #include "models/core/config.h"
 #include "models/core/counters.h"
+#include "models/core/host_cache.h"
 #include "models/core/port.h"
 
 namespace warpsim {
@@ -22,6 +23,7 @@ class DramChannel {
   // caller's. `address` counts this channel's bytes only.
   Cycle read(Address address, unsigned sectors, Cycle now, Counters& counters);
   Cycle write(Address address, unsigned sectors, Cycle now, Counters& counters);
+  void prefetch_state() const { prefetch(this, 3 * kHostLineBytes); }
 
  private:
   // The controller serves requests for a row together, so a row that is open or waiting to open takes more of them.

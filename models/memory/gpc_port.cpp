@@ -31,15 +31,15 @@ GpcPort::GpcPort(const Config& config)
 
 void GpcPort::pass(Request& request, Cycle slice_backlog, Counters& counters) {
   RecentRead* recent = nullptr;
+  const std::uint64_t what = request.access.line << 8 | request.access.sectors;
   if (fan_out_ > 1 && reads_data(request.kind)) {
     recent = &reads_[place_of(request)];
-    if (recent->line == request.access.line && request.access.sectors == recent->sectors &&
-        recent->readers < fan_out_ && request.sent <= recent->leaves + merge_cycles_) {
+    if (recent->what == what && recent->readers < fan_out_ && request.sent <= recent->leaves + merge_cycles_) {
       ++recent->readers;
       request.multicast = true;
       const Ticks in = request.flits_in() * copy_flit_ticks_;
       from_l2_.reserve(request.sent, in);
-      request.reply = most(request.reply, recent->leaves);
+      request.reply = most<Cycle>(request.reply, recent->leaves);
       counters[kInBusy] += in;
       counters[kMulticast] += request.flits_in();
       return;
@@ -56,7 +56,7 @@ void GpcPort::pass(Request& request, Cycle slice_backlog, Counters& counters) {
     counters[kInBusy] += in;
   }
   if (recent == nullptr) return;
-  *recent = {request.access.line, most(request.reply, request.sent + slice_backlog), request.access.sectors, 1};
+  *recent = {what, most(request.reply, request.sent + slice_backlog) & kNever, 1};
 }
 
 }  // namespace warpsim

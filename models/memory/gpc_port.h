@@ -17,14 +17,15 @@ class GpcPort {
   // Delays the request by its wait here. Calls must come in order of Request::sent.
   // A read can be joined while it waits at its slice, which has work queued for `slice_backlog` cycles.
   void pass(Request& request, Cycle slice_backlog, Counters& counters);
-  void prefetch_for(const Request& request) const { prefetch_soon(&reads_[place_of(request)]); }
+  void prefetch_for(const Request& request) const {
+    if (fan_out_ > 1) prefetch_soon(&reads_[reads_data(request.kind) ? place_of(request) : 0]);
+  }
 
  private:
   struct RecentRead {
-    Address line = 0;
-    Cycle leaves = 0;
-    SectorMask sectors = 0;
-    std::uint8_t readers = 0;
+    std::uint64_t what = 0;  // the line, above its sectors
+    std::uint64_t leaves : 56 = 0;
+    std::uint64_t readers : 8 = 0;
   };
 
   [[nodiscard]] std::size_t place_of(const Request& request) const {
@@ -35,7 +36,7 @@ class GpcPort {
   unsigned fan_out_;
   Cycle merge_cycles_;
   Port to_l2_, from_l2_;
-  std::array<RecentRead, 4096> reads_{};  // by a hash of the line
+  alignas(kHostLineBytes) std::array<RecentRead, 4096> reads_{};  // by a hash of the line
 };
 
 }  // namespace warpsim

@@ -37,9 +37,7 @@ class L1Cache {
     if (line == nullptr) {
       line = tags_->insert(set, access.line, counters, missing, ready);
     } else {
-      line->set_filling((line->ready > now ? line->filling : 0U) | missing);
-      line->set_ready(ready);
-      line->set_valid(line->valid | missing);
+      line->fill(missing, now, ready);
     }
     port_.read(access.line, missing, now, launch, counters, line);
     return {ready, missing};

@@ -70,11 +70,8 @@ Ticks l2_ticks(const Config& config, double l2_cycles) {
   return to_ticks(l2_cycles * config[kSmClock] / config[kL2Clock]);
 }
 
-// Notes that `sectors` arrive at `ready`.
 void fill(CacheLine& line, unsigned sectors, Cycle now, Cycle ready) {
-  line.set_filling((line.ready > now ? line.filling : 0U) | sectors);
-  line.set_valid(line.valid | sectors);
-  line.set_ready(most<Cycle>(line.ready, ready));
+  line.fill(sectors, now, most<Cycle>(line.ready, ready));
 }
 
 Cycle arrival(const CacheLine& line, unsigned sectors) { return (line.filling & sectors) != 0 ? Cycle{line.ready} : 0; }
@@ -341,6 +338,11 @@ void L2Section::preload(Address line, const Location& location, Counters& counte
     slice_of(location.slice, partition).tags.erase(set, line);
   const auto whole = static_cast<SectorMask>((1U << (1U << (line_shift_ - kSectorShift))) - 1);
   slice_of(location.slice, location.home).tags.insert(set, line, counters, whole);
+}
+
+void L2Section::prefetch_state() const {
+  prefetch(slices_.data(), slices_.size() * sizeof(Slice));
+  for (const DramChannel& channel : channels_) channel.prefetch_state();
 }
 
 void L2Section::clear() {

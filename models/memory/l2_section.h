@@ -49,6 +49,8 @@ class alignas(64) L2Section {
   // Puts a whole line in its home slice without taking any time.
   void preload(Address line, const Location& location, Counters& counters);
   void clear();
+  // Into the host's cache: what all requests read.
+  void prefetch_state() const;
   // These bring what `serve` will read into the host's cache, the second once the first has arrived.
   void prefetch_sets(const Target& target) {
     target.home->tags.prefetch_set(target.set);

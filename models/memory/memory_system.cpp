@@ -2,7 +2,6 @@
 
 #include "models/memory/parameters.h"
 #include "models/memory/time_order.h"
-#include "traces/stream/append.h"
 
 namespace warpsim {
 
@@ -30,7 +29,7 @@ void MemorySystem::accept(CrossbarPort& port) {
   }
 }
 
-void MemorySystem::route(unsigned gpc_number, Cycle window_start, unsigned thread) {
+[[gnu::flatten]] void MemorySystem::route(unsigned gpc_number, Cycle window_start, unsigned thread) {
   Gpc& gpc = gpcs_[gpc_number];
   if (gpc.routed) {
     for (std::vector<Routed>& routed : gpc.by_section) routed.clear();
@@ -49,9 +48,7 @@ void MemorySystem::route(unsigned gpc_number, Cycle window_start, unsigned threa
   in_pipeline(gpc.sorted, prefetch_request, prefetch_merge, [&](Request* request) {
     const Location location = map_.locate(request->access.line);
     const L2Section::Target target = sections_[location.section].l2.target_of(location, partition);
-    std::vector<Routed>& routed = gpc.by_section[location.section];
-    append(routed, {request, target, request->sent});
-    prefetch_soon(&routed.back() + 2);
+    prefetch_soon(&gpc.by_section[location.section].emplace_back(request, target) + 2);
     gpc.port.pass(*request, most(target.free_at(), window_start) - window_start,
                   request->launch->stats[thread].counters);
   });
@@ -62,6 +59,7 @@ void MemorySystem::serve(unsigned section_number, Cycle window_start, unsigned t
   const auto has_requests = [&](const Gpc& gpc) { return gpc.routed && !gpc.by_section[section_number].empty(); };
   if (std::ranges::none_of(gpcs_, has_requests)) return;
   Section& section = sections_[section_number];
+  section.l2.prefetch_state();
   const auto each_request = [&](const auto& visit) {
     for (const Gpc& gpc : gpcs_) {
       for (const Routed& routed : gpc.by_section[section_number]) visit(&routed, routed.sent);

@@ -32,6 +32,8 @@ class MemorySystem {
 
  private:
   struct Routed {
+    Routed(Request* of, const L2Section::Target& to) : request(of), target(to), sent(of->sent) {}
+
     Request* request;
     L2Section::Target target;
     Cycle sent;

@@ -38,7 +38,13 @@ struct CacheLine {
   void set_ready(Cycle cycle) { ready = cycle & kTimeMask; }
   void set_valid(unsigned sectors) { valid = sectors & 0xffU; }
   void set_dirty(unsigned sectors) { dirty = sectors & 0xffU; }
-  void set_filling(unsigned sectors) { filling = sectors & 0xffU; }
+  // Notes that `sectors` are on their way too, and that all will be here at `cycle`.
+  void fill(unsigned sectors, Cycle now, Cycle cycle) {
+    const unsigned coming = (ready > now ? filling : 0U) | sectors;
+    set_ready(cycle);  // first, as the host stalls on reading a word just after a write to part of it
+    filling = coming & 0xffU;
+    set_valid(valid | sectors);
+  }
 };
 
 inline constexpr unsigned kMaxWays = 64;

@@ -22,7 +22,7 @@ const Counter kLocalMisses{{"l1.local_load_misses", "sectors", "Sectors of local
 const Counter kWavefronts{{"l1.wavefronts", "wavefronts", "Cycles of the L1 data banks spent on other than shared memory."}};
 // clang-format on
 
-constexpr unsigned kLinesWorthPrefetching = 6;  // in the host's cache
+constexpr unsigned kLinesWorthPrefetching = 4;  // in the host's cache
 
 // Data that has arrived still passes through the banks. A bulk copy's does so as it comes.
 std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
@@ -55,7 +55,8 @@ void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle 
 }
 
 // The entry is copied so that it can stay in the host's registers.
-Cycle GlobalPath::submit(const Entry& submitted, const LineAccess* lines, Cycle now, Counters& counters) {
+[[gnu::flatten]] Cycle GlobalPath::submit(const Entry& submitted, const LineAccess* lines, Cycle now,
+                                          Counters& counters) {
   Entry entry = submitted;
   if (entry.work.action == Action::fence) entry.done = now + std::exchange(entry.work.extra_latency, 0);
   if (entries_.empty()) {
@@ -72,7 +73,7 @@ Cycle GlobalPath::submit(const Entry& submitted, const LineAccess* lines, Cycle 
   return kNever;
 }
 
-GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
+[[gnu::flatten]] GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   Entry& entry = entries_[head_];
   const LineAccess* lines = lines_.data() + head_line_;
   const bool served = serve(entry, lines, now, entry.launch->stats[thread].counters);
@@ -117,8 +118,12 @@ GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   const Cycle done = most(entry.done, now);
   if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) return done + entry.work.extra_latency;
   waited_needs_ = needs_.size();
-  append(waiters_, {entry.ticket, done, static_cast<std::uint32_t>(waited_needs_), entry.work.extra_latency,
-                    read_out_cycles(entry)});
+  Waiter& waiter = waiters_.emplace_back();
+  waiter.ticket = entry.ticket;
+  waiter.done = done;
+  waiter.needs_end = static_cast<std::uint32_t>(waited_needs_);
+  waiter.extra_latency = entry.work.extra_latency;
+  waiter.read_out = read_out_cycles(entry);
   return kNever;
 }
 

@@ -173,7 +173,8 @@ class alignas(64) Sm {
   std::vector<BlockStart> arrivals_;
   std::vector<BlockEnd> finished_;
   std::vector<Resident> residents_;
-  std::vector<std::unique_ptr<Block>> blocks_;  // those with no launch are free
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Block*> free_blocks_;
 };
 
 }  // namespace warpsim

@@ -35,8 +35,9 @@ void Sm::start_block(BlockStart& start) {
   Launch& launch = *start.launch;
   admit(launch, start.cycle);
   if (warps_.empty()) warps_.resize(warp_slots_);
-  auto free = std::ranges::find(blocks_, nullptr, [](const auto& block) { return block->launch; });
-  Block& block = free != blocks_.end() ? **free : *blocks_.emplace_back(std::make_unique<Block>());
+  if (free_blocks_.empty()) free_blocks_.push_back(blocks_.emplace_back(std::make_unique<Block>()).get());
+  Block& block = *free_blocks_.back();
+  free_blocks_.pop_back();
   block.launch = &launch;
   block.place = start.place;
   block.stream = start.stream ? std::move(start.stream) : launch.source->start_block(start.place);
@@ -122,6 +123,7 @@ void Sm::finish_block(Block& block) {
   finished_.push_back({&launch, block.place.index, number_, block.start, block.finish});
   for_each_bit(std::exchange(block.barriers_in_use, 0), [&](unsigned number) { block.barriers[number] = {}; });
   block.cluster.reset();
+  free_blocks_.push_back(&block);
 
   const auto resident = std::ranges::find(residents_, &launch, &Resident::launch);
   resident->latest_finish = std::max(resident->latest_finish, block.finish);

@@ -45,11 +45,20 @@ WarpSet SubCore::begin_window(Cycle start, Cycle end) {
   origin_ = window_origin(end);
   earliest_ = 0;
   turn_ = kNoTurn;
-  if (warp_count_ == 0) return 0;
-  WarpSet ready = 0;
-  for (unsigned slot = slots_; slot-- > 0;) ready = 2 * ready + (table_.ready_at[slot] < end ? 1 : 0);
+  const WarpSet ready = ready_before(end);
   for_each_bit(ready, [&](unsigned slot) {
     offer(slot, place(slot, static_cast<Pipe>(pipe_[slot]), most(table_.ready_at[slot], start)));
+  });
+  return ready;
+}
+
+WarpSet SubCore::ready_before(Cycle cycle) const {
+  WarpSet ready = 0;
+  if (warp_count_ == 0) return ready;
+  for_each_group([&](unsigned first) {
+#pragma GCC unroll 16
+    for (unsigned lane = 0; lane < kByteLanes; ++lane)
+      ready |= static_cast<WarpSet>((table_.ready_at[first + lane] - cycle) >> 63) << (first + lane);
   });
   return ready;
 }

@@ -136,6 +136,7 @@ class alignas(64) SubCore {
     const unsigned precedence = (table_.rank(slot) + 1) * static_cast<unsigned>(slot != last_);
     turn_ = least(turn_, Turn{(most(due, earliest_) << 24) + (precedence << 16) + name_ + slot});
   }
+  [[nodiscard]] WarpSet ready_before(Cycle cycle) const;
   void find_next();
 
   Bytes ready_{}, due_{};  // when the warp has its operands, and when its pipe is free too

@@ -37,11 +37,11 @@ struct alignas(64) Warp {
   Parked parked = Parked::no;
 
   Block* block = nullptr;
-  Cycle drained = 0;  // when its known memory operations end
+  std::uint8_t index = 0;  // in the block
+  Cycle drained = 0;       // when its known memory operations end
   std::array<Stamp, kResultSlots> results{};
 
   DecodedStream stream;
-  std::uint8_t index = 0;  // in the block
   bool polling = false;
   bool uses_groups = false;
   std::uint64_t cluster_round = 0;

@@ -144,12 +144,16 @@ struct RegularAccess {
     return log.may_cover(low, static_cast<std::size_t>(high - low) + (kHalfWarp - 1) * stride + kBytes);
   }
 
-  // The next warp, block or turn of a loop most likely wants it, and a warp that waits for host memory hides nothing.
-  HWY_INLINE void prefetch_what_follows() const {
+  // The next warps or turns of a loop most likely step on alike, and a warp that waits for host memory hides nothing.
+  HWY_INLINE void prefetch_what_follows(const WarpRunner& warp, const Operation& op) const {
     constexpr std::size_t kHostLine = 64;
     constexpr std::size_t kRun = std::size_t{kBytes} * kWarpSize;
+    // A functional run takes blocks in order, so what lies just beyond is wanted soon in any case.
+    const std::ptrdiff_t ahead = warp.stream != nullptr ? 2 * warp.domain->step_to(op.place, address) : 4 * kRun;
+    const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(halves[0]) + ahead;
     HWY_UNROLL(8)
-    for (std::size_t line = 0; line < kRun; line += kHostLine) __builtin_prefetch(halves[0] + 4 * kRun + line);
+    for (std::size_t line = 0; line < kRun; line += kHostLine)
+      __builtin_prefetch(reinterpret_cast<const void*>(first + line));
   }
 
   HWY_INLINE void record(ptx::WarpChunk& stream, LaneMask lanes) const {
@@ -171,7 +175,7 @@ HWY_INLINE bool load_regularly(const WarpRunner& warp, const Operation& op, Lane
   RegularAccess<Base, sizeof(T) * kCount> access;
   if (!access.template find<kWholeWarp>(warp, op, lanes)) return false;
   if (warp.stream != nullptr && access.kIsGlobal && access.is_in(warp.domain->log)) return false;
-  if (access.kIsGlobal && access.stride != 0) access.prefetch_what_follows();
+  if (access.kIsGlobal && access.stride != 0) access.prefetch_what_follows(warp, op);
   const ElementRows<T, kCount> rows(warp, op);
   const ValueTag<T> d;
   HWY_UNROLL(4)
@@ -196,7 +200,7 @@ HWY_INLINE bool store_regularly(const WarpRunner& warp, const Operation& op, Lan
   const bool logged = access.kIsGlobal && warp.stream != nullptr;
   if ((logged && !kWholeWarp) || warp.execution().watching) return false;
   if (!access.template find<kWholeWarp>(warp, op, lanes) || access.stride == 0) return false;
-  if (access.kIsGlobal && !logged) access.prefetch_what_follows();
+  if (access.kIsGlobal && !logged) access.prefetch_what_follows(warp, op);
   const ElementRows<T, kCount> rows(warp, op);
   if (warp.stream != nullptr) access.record(*warp.stream, lanes);
   if (logged) {

@@ -82,23 +82,30 @@ std::uint32_t& WriteLog::bucket(std::uintptr_t line) {
   return buckets_[index];
 }
 
+void WriteLog::fill_buckets() {
+  if (lines_.size() * 4 > buckets_.size()) {
+    buckets_.assign(std::bit_ceil(lines_.size() * 8), 0);
+    lines_in_buckets_ = 0;
+  }
+  for (; lines_in_buckets_ < lines_.size(); ++lines_in_buckets_)
+    bucket(lines_[lines_in_buckets_].address) = static_cast<std::uint32_t>(lines_in_buckets_ + 1);
+}
+
 WriteLog::Line* WriteLog::find(std::uintptr_t line) {
+  if (lines_in_buckets_ != lines_.size()) fill_buckets();
   const std::uint32_t entry = bucket(line);
   return entry == 0 ? nullptr : &lines_[entry - 1];
 }
 
 WriteLog::Line& WriteLog::find_or_add(std::uintptr_t line) {
-  if (!lines_.empty() && lines_.back().address == line) return lines_.back();
-  std::uint32_t& entry = bucket(line);
-  if (entry != 0) return lines_[entry - 1];
-  lines_.emplace_back(line);
-  entry = static_cast<std::uint32_t>(lines_.size());
-  stored_.cover(line, kLineBytes);
-  if (lines_.size() * 4 > buckets_.size()) {
-    buckets_.assign(buckets_.size() * 4, 0);
-    for (std::uint32_t index = 0; index < lines_.size(); ++index) bucket(lines_[index].address) = index + 1;
+  if (stored_.overlaps(line, kLineBytes)) {
+    if (Line* found = lines_.back().address == line ? &lines_.back() : find(line)) return *found;
   }
-  return lines_.back();
+  stored_.cover(line, kLineBytes);
+  Line& added = lines_.emplace_back(line);
+  for (std::size_t offset = 0; offset < sizeof(Line); offset += 64)
+    __builtin_prefetch(reinterpret_cast<std::byte*>(&added + 1) + offset, 1);
+  return added;
 }
 
 bool WriteLog::has_lines_in(std::uintptr_t start, std::size_t bytes) {
@@ -186,7 +193,8 @@ bool WriteLog::commit(unsigned shard, unsigned shards) const {
 
 void WriteLog::clear() {
   // Newest first, so that no chain of probes is cut before it is followed.
-  for (; !lines_.empty(); lines_.pop_back()) bucket(lines_.back().address) = 0;
+  while (lines_in_buckets_ != 0) bucket(lines_[--lines_in_buckets_].address) = 0;
+  lines_.clear();
   set_aside_.clear();
   updates_.clear();
   updates_shown_ = 0;

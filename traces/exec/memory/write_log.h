@@ -80,6 +80,7 @@ class WriteLog {
 
   [[nodiscard]] bool has_lines_in(std::uintptr_t start, std::size_t bytes);
   [[nodiscard]] std::uint32_t& bucket(std::uintptr_t line);
+  void fill_buckets();
   Line* find(std::uintptr_t line);
   Line& find_or_add(std::uintptr_t line);
   void write_in_line(std::byte* to, const std::byte* from, std::size_t bytes);
@@ -88,6 +89,8 @@ class WriteLog {
 
   std::vector<Line> lines_;
   std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(64);  // one more than an index into lines_, or 0
+  // Most lines lie beyond all earlier ones and are never read back, so they get a bucket only once one is looked for.
+  std::size_t lines_in_buckets_ = 0;
   std::vector<Line> set_aside_;  // what was stored in a line before `data` came to show its updates
   std::vector<Update> updates_;
   // Most updates are never read back, so they are entered in the lines only when an access comes near them.

@@ -36,6 +36,11 @@ class Domain {
   }
   [[nodiscard]] const Reach& known_reach(std::uint32_t place) const { return reaches_[place % reaches_.size()]; }
   void forget_freed_memory();
+  // How far the place's access lies from its last one.
+  std::ptrdiff_t step_to(std::uint32_t place, Address address) {
+    const auto low = static_cast<std::uint32_t>(address);
+    return static_cast<std::int32_t>(low - std::exchange(last_addresses_[place % last_addresses_.size()], low));
+  }
 
   // In a timed run these take effect at the end of the window, so that their order does not depend on host threads.
   void print(std::string_view text);
@@ -54,6 +59,7 @@ class Domain {
   [[nodiscard]] Reach find_reach(Address address) const;
 
   std::array<Reach, 64> reaches_{};
+  std::array<std::uint32_t, 64> last_addresses_{};
   std::uint64_t generation_ = 0;
   std::vector<std::unique_ptr<Cluster>> clusters_;
   std::string printed_;
