@@ -34,104 +34,103 @@ CLI::Option* add_option(CLI::App& app, const Option& option) {
   return option.repeats ? added->take_all() : added->take_last();
 }
 
-// One registered command as CLI11 knows it.
-struct Parser {
-  const Command* command = nullptr;
-  CLI::App* app = nullptr;
-  std::vector<CLI::Option*> options;  // beside Command::options
-};
+[[noreturn]] void refuse_unknown(const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& [known, command] : registered_commands()) names.emplace_back(known);
+  const std::string nearest = nearest_name(name, names);
+  throw InputError(fmt::format("unknown command '{}'; {}`warpsim --help` lists the commands", name,
+                               nearest.empty() ? "" : fmt::format("did you mean '{}'? ", nearest)));
+}
+
+// The command that the leading words spell; null if the first is an option.
+const Command* command_named_by(const std::vector<std::string>& words) {
+  const Command* found = nullptr;
+  for (const std::string& word : words) {
+    if (word.starts_with('-') || (found != nullptr && found->run != nullptr)) break;
+    const std::string name = found == nullptr ? word : fmt::format("{} {}", found->name, word);
+    const auto entry = registered_commands().find(name);
+    if (entry == registered_commands().end()) refuse_unknown(name);
+    found = &entry->second;
+  }
+  return found;
+}
+
+std::string_view first_word(std::string_view name) { return name.substr(0, name.find(' ')); }
 
 class CommandLine {
  public:
-  CommandLine() {
+  // CLI11 takes milliseconds to learn every command, so it is told only of what the words can reach.
+  explicit CommandLine(const Command* named) : named_(named) {
     app_.set_version_flag("--version", "warpsim " WARPSIM_VERSION);
     app_.footer("Example:\n  warpsim run traces/examples/sgemm.toml\n\n`warpsim COMMAND --help` describes a command.");
     app_.require_subcommand(0, 1);
-    for (const auto& [name, command] : registered_commands()) add(command);
+    for (const auto& [name, command] : registered_commands()) {
+      if (named == nullptr || first_word(name) == first_word(named->name)) add(command);
+    }
   }
 
   int run(std::vector<std::string> words) {
     Arguments arguments;
-    const Command* named = command_named_by(words);
     const auto divider = std::ranges::find(words, "--");
-    if (named != nullptr && named->takes_program_arguments && divider != words.end()) {
+    if (named_ != nullptr && named_->takes_program_arguments && divider != words.end()) {
       arguments.program_arguments.assign(divider + 1, words.end());
       words.erase(divider, words.end());
     }
-    if (!parse(words, named)) return kSuccess;
-    if (named == nullptr || named->run == nullptr) {
+    if (!parse(words)) return kSuccess;
+    if (named_ == nullptr || named_->run == nullptr) {
       fmt::print(stderr, "{}", app_.help());
       return kBadInput;
     }
-    const Parser& parser = parsers_.at(named->name);
-    for (std::size_t i = 0; i < parser.options.size(); ++i) {
-      if (parser.options[i]->count() > 0) arguments.given[named->options[i].names] = parser.options[i]->results();
+    for (std::size_t i = 0; i < options_.size(); ++i) {
+      if (options_[i]->count() > 0) arguments.given[named_->options[i].names] = options_[i]->results();
     }
     for (const std::string& plugin : arguments.list(kPlugin)) load_plugin(plugin);
-    return named->run(arguments);
+    return named_->run(arguments);
   }
 
  private:
   void add(const Command& command) {
-    const std::size_t space = command.name.rfind(' ');
-    CLI::App& parent = space == std::string_view::npos ? app_ : *parsers_.at(command.name.substr(0, space)).app;
-    Parser& parser = parsers_[command.name];
-    parser.command = &command;
-    parser.app = parent.add_subcommand(std::string(command.name.substr(space + 1)), std::string(command.summary));
-    parser.app->group(command.hidden ? "" : "Commands")->require_subcommand(0, 1);
-    parser.app->footer(fmt::format("{}Example:\n  {}",
-                                   command.takes_program_arguments ? "Words after -- go to the program.\n\n" : "",
-                                   CLI::detail::find_and_replace(std::string(command.example), "\n", "\n  ")));
-    for (const Option& option : command.options) parser.options.push_back(add_option(*parser.app, option));
-  }
-
-  // The command that the leading words spell; null if the first is an option.
-  [[nodiscard]] const Command* command_named_by(const std::vector<std::string>& words) const {
-    const Command* found = nullptr;
-    for (const std::string& word : words) {
-      if (word.starts_with('-')) break;
-      const std::string name = found == nullptr ? word : fmt::format("{} {}", found->name, word);
-      if (const auto parser = parsers_.find(name); parser != parsers_.end()) {
-        found = parser->second.command;
-      } else if (found != nullptr && found->run != nullptr) {
-        break;
-      } else {
-        refuse_unknown(name);
-      }
-    }
-    return found;
-  }
-
-  [[noreturn]] void refuse_unknown(const std::string& name) const {
-    std::vector<std::string> names;
-    for (const auto& [known, parser] : parsers_) names.emplace_back(known);
-    const std::string nearest = nearest_name(name, names);
-    throw InputError(fmt::format("unknown command '{}'; {}`warpsim --help` lists the commands", name,
-                                 nearest.empty() ? "" : fmt::format("did you mean '{}'? ", nearest)));
+    const std::size_t space = command.name.find(' ');
+    CLI::App* parent =
+        space == std::string_view::npos ? &app_ : app_.get_subcommand(std::string(first_word(command.name)));
+    CLI::App* app = parent->add_subcommand(std::string(command.name.substr(space + 1)), std::string(command.summary));
+    app->group(command.hidden ? "" : "Commands")->require_subcommand(0, 1);
+    app->footer(fmt::format("{}Example:\n  {}",
+                            command.takes_program_arguments ? "Words after -- go to the program.\n\n" : "",
+                            CLI::detail::find_and_replace(std::string(command.example), "\n", "\n  ")));
+    if (&command != named_) return;
+    for (const Option& option : command.options) options_.push_back(add_option(*app, option));
   }
 
   // False if the words asked for help or the version, which is then printed.
-  bool parse(std::vector<std::string>& words, const Command* named) {
+  bool parse(std::vector<std::string>& words) {
     std::ranges::reverse(words);  // CLI11 takes them from the back
     try {
       app_.parse(words);
       return true;
-    } catch (const CLI::Success& request) {
-      app_.exit(request);
-      return false;
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() != 0) {
         throw InputError(fmt::format("{}; see `warpsim {}--help`", error.what(),
-                                     named == nullptr ? "" : fmt::format("{} ", named->name)));
+                                     named_ == nullptr ? "" : fmt::format("{} ", named_->name)));
       }
       app_.exit(error);
       return false;
     }
   }
 
+  const Command* named_;
   CLI::App app_{"How many cycles a CUDA kernel takes on a GPU that you describe, and why.", "warpsim"};
-  std::map<std::string_view, Parser> parsers_;
+  std::vector<CLI::Option*> options_;  // beside those of `named_`
 };
+
+// `warpsim help run` is `warpsim run --help`.
+int run_words(std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  return CommandLine(command_named_by(words)).run(words);
+}
 
 int fail(int status, std::string_view message) {
   static_cast<void>(std::fflush(stdout));
@@ -144,7 +143,7 @@ int run_main(const std::vector<std::string>& words) {
   // A write past the file size limit should fail, and be reported, like one to a full disk.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
-    const int status = CommandLine().run(words);
+    const int status = run_words(words);
     if (std::fflush(stdout) == 0) return status;
     return fail(kBadInput, "cannot write the output: " + std::generic_category().message(errno));
   } catch (const InputError& error) {

@@ -159,6 +159,8 @@ TEST_F(CommandLine, EveryCommandHasAnExampleAndAPlaceInTheManPage) {
   EXPECT_THAT(names.str(), AllOf(HasSubstr("run\n"), Not(HasSubstr("complete"))));
   for (std::string name; names >> name;) EXPECT_THAT(man, HasSubstr(".SS warpsim " + name));
 
+  EXPECT_EQ(warpsim({"help", "config", "show"}).out, warpsim({"config", "show", "--help"}).out);
+
   const std::string heading = ".SS warpsim ";
   std::istringstream lines(man);
   for (std::string line; std::getline(lines, line);) {
