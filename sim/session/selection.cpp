@@ -13,13 +13,6 @@
 namespace warpsim {
 namespace {
 
-// The names that a user may know a kernel by: mangled, "void a::f<4>(int)", "a::f<4>", "a::f" and "f".
-std::vector<std::string> spellings_of(const std::string& kernel) {
-  const std::string name = short_kernel_name(kernel);
-  const std::string bare = name.substr(0, name.find('<'));
-  return {kernel, demangled(kernel), name, bare, bare.substr(bare.rfind(':') + 1)};
-}
-
 LaunchRange parse_range(std::string_view text) {
   const std::size_t dash = text.find('-');
   const auto first = number_from<std::uint64_t>(text.substr(0, dash));

@@ -152,6 +152,18 @@ TEST_F(LaunchFile, MistakesAreRefusedBeforeAnyLaunch) {
   EXPECT_EQ(database_.select_whole("SELECT count(*) FROM kernel_results"), 0);
 }
 
+TEST_F(LaunchFile, AKernelGoesByAnyNameThatOnlyItHas) {
+  // a::f(), b::f(), and what Numba makes of a function g
+  scratch_.write("echo.ptx", std::string(kEcho) +
+                                 ".entry _ZN1a1fEv() {} .entry _ZN1b1fEv() {} .entry _ZN8__main__1gB2v1B3cw5Ev() {}");
+  const auto launch = [&](const std::string& name) {
+    return run("ptx = 'echo.ptx'\nlaunch = [{grid = 1, block = 1, kernel = '" + name + "'}]");
+  };
+  for (const std::string name : {"_ZN1a1fEv", "b::f", "B::F()", "g"}) EXPECT_EQ(launch(name), "") << name;
+  EXPECT_EQ(test::rows_of(database_, "SELECT kernel FROM kernel_results"), "a::f\nb::f\nb::f\n__main__::g");
+  EXPECT_THAT(launch("f"), HasSubstr("more than one kernel 'f'; it has: a::f(); b::f()"));
+}
+
 TEST_F(LaunchFile, LaunchesOverlapOnlyInDifferentStreams) {
   const std::string second = "[[launch]]\nkernel = 'saxpy'\ngrid = 1\nblock = 1\nargs = [0, 0, 'x', 'y']\n";
   const std::string first =

@@ -19,22 +19,27 @@ constexpr std::int64_t kLargest32 = 0x7fffffff;
 constexpr std::size_t kMostNamesListed = 20;
 constexpr std::int64_t kMostPriority = 1000;
 
-// By its symbol, or else by its name in the source, or else by that in another letter case.
+// Those that match in the most exact spelling that any does, or else in another letter case.
+template <typename Named>
+std::vector<const Named*> best_matches(std::string_view name, const std::vector<const Named*>& candidates) {
+  constexpr std::size_t kSpellings = std::tuple_size_v<KernelSpellings>;
+  std::map<std::size_t, std::vector<const Named*>> by_rank;
+  for (const Named* candidate : candidates) {
+    for (std::size_t rank = 0; const std::string& spelling : spellings_of(candidate->name)) {
+      if (lower_case(spelling) == lower_case(name))
+        by_rank[spelling == name ? rank : rank + kSpellings].push_back(candidate);
+      ++rank;
+    }
+  }
+  return by_rank.empty() ? std::vector<const Named*>{} : by_rank.begin()->second;
+}
+
 template <typename Named>
 const Named& find_named(const TomlNode& node, std::string_view name, const std::vector<const Named*>& candidates,
                         std::string_view what) {
-  using Spell = std::string (*)(std::string_view);
-  const std::array<Spell, 4> spellings{[](std::string_view symbol) { return std::string(symbol); }, demangled,
-                                       short_kernel_name,
-                                       [](std::string_view symbol) { return lower_case(short_kernel_name(symbol)); }};
-  std::vector<const Named*> found;
-  for (const Spell spell : spellings) {
-    const std::string wanted = spell == spellings.back() ? lower_case(name) : std::string(name);
-    std::ranges::copy_if(candidates, std::back_inserter(found),
-                         [&](const Named* one) { return spell(one->name) == wanted; });
-    if (found.size() == 1) return *found.front();
-    if (!found.empty()) break;
-  }
+  if (const auto exact = std::ranges::find(candidates, name, &Named::name); exact != candidates.end()) return **exact;
+  const std::vector<const Named*> found = best_matches(name, candidates);
+  if (found.size() == 1) return *found.front();
   std::vector<std::string> names;
   for (const Named* one : found.empty() ? candidates : found) {
     if (names.size() < kMostNamesListed) names.push_back(demangled(one->name));
