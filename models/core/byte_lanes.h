@@ -6,7 +6,7 @@
 #include <cstring>
 
 #if defined(__SSE2__)
-#include <emmintrin.h>
+#include <smmintrin.h>
 #endif
 
 namespace warpsim {
@@ -31,20 +31,10 @@ inline constexpr auto kFilled = [] {
   for (unsigned value = 0; value < all.size(); ++value) all[value].bytes.fill(static_cast<std::uint8_t>(value));
   return all;
 }();
-inline constexpr unsigned kMiddle = 2 * kByteLanes;
-alignas(64) inline constexpr auto kOneSet = [] {
-  std::array<std::uint8_t, 2 * kMiddle> bytes{};
-  bytes[kMiddle] = 0xff;
-  return bytes;
-}();
 }  // namespace byte_lanes_detail
 
 // `value` is below 256. One load is quicker than the three instructions that x86-64's baseline needs.
-inline ByteLanes all_lanes(unsigned value) { return load_lanes(byte_lanes_detail::kFilled[value].bytes.data()); }
-// All ones in that lane alone. It may be up to kByteLanes outside them, on either side, which leaves none.
-inline ByteLanes only_lane(unsigned lane) {
-  return load_lanes(&byte_lanes_detail::kOneSet[byte_lanes_detail::kMiddle - lane]);
-}
+inline ByteLanes all_lanes(std::size_t value) { return load_lanes(byte_lanes_detail::kFilled[value].bytes.data()); }
 inline ByteLanes larger(ByteLanes one, ByteLanes other) { return one > other ? one : other; }
 inline ByteLanes smaller(ByteLanes one, ByteLanes other) { return one < other ? one : other; }
 // How far each lane of `one` is above that of `other`, or 0.
@@ -86,6 +76,22 @@ inline unsigned smallest_pair(ByteLanes high, ByteLanes low) {
   pairs = lesser(pairs, __builtin_shufflevector(pairs, pairs, 1, 0, 3, 2));
   return (lesser(pairs, pairs >> 16)[0] & 0xffff) ^ 0x8000;
 }
+
+#if defined(__x86_64__)
+#define WARPSIM_WITH_AVX [[gnu::target("avx")]]
+inline bool host_has_avx() { return __builtin_cpu_supports("avx") != 0; }
+
+// The same, on a host that has it.
+WARPSIM_WITH_AVX inline unsigned smallest_pair_by_avx(ByteLanes high, ByteLanes low) {
+  const auto highs = reinterpret_cast<__m128i>(high), lows = reinterpret_cast<__m128i>(low);
+  const __m128i pairs = _mm_min_epu16(_mm_unpacklo_epi8(lows, highs), _mm_unpackhi_epi8(lows, highs));
+  return static_cast<std::uint16_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(pairs)));
+}
+#else
+#define WARPSIM_WITH_AVX
+inline bool host_has_avx() { return false; }
+inline unsigned smallest_pair_by_avx(ByteLanes high, ByteLanes low) { return smallest_pair(high, low); }
+#endif
 
 // Calls `visit(first)` for each group of `count` bytes, a multiple of kByteLanes from that up to 64.
 template <typename Visit>

@@ -80,9 +80,8 @@ void CrossbarPort::read(Address line, SectorMask sectors, Cycle now, Launch& lau
   counters[kInBusy] += in;
   if (kind == RequestKind::fetch) return;
   Queue& queue = queues_[queue_of(kind)];
-  prefetch_soon(queue.next + kHostLineBytes / sizeof(Cycle));
-  *queue.next = kNever;
-  queue.next = queue.after(queue.next);
+  prefetch_soon(queue.next() + kHostLineBytes / sizeof(Cycle));
+  queue.take(kNever);
   const Translation translation = tlb_.translate(request.access.line, request.sent);
   request.translation = translation;
   needs_translation_ |= translation != Translation::hit;
@@ -122,8 +121,7 @@ void CrossbarPort::prefetch_state() const {
   if (requests_.empty()) return;
   prefetch(requests_.data(), requests_.size() * sizeof(Request));
   for (const Queue& queue : queues_) {
-    const auto entries =
-        least<std::size_t>(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.end - queue.answered);
+    const auto entries = least(requests_.size() + kHostLineBytes / sizeof(Cycle), queue.places_from(queue.answered));
     prefetch(queue.answered, entries * sizeof(Cycle));
   }
   tlb_.prefetch_entries();
@@ -154,7 +152,7 @@ void CrossbarPort::forget() {
 void CrossbarPort::limit_misses(std::size_t lines) {
   const std::size_t entries = std::clamp<std::size_t>(lines, 1, miss_queue_);
   Queue& queue = queues_[queue_of(RequestKind::read)];
-  if (queue.free_at.get() + entries == queue.end) return;
+  if (queue.places() == entries) return;
   queue = Queue(entries);
 }
 

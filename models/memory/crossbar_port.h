@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "models/core/port.h"
+#include "models/core/ring.h"
 #include "models/memory/tag_array.h"
 #include "models/memory/tlb.h"
 
@@ -22,7 +22,7 @@ class CrossbarPort {
   CrossbarPort(const Config& config, unsigned sm);
 
   // The first cycle at which the queue for this kind has room; kNever until the window's requests are answered.
-  [[nodiscard]] Cycle room_at(RequestKind kind) const { return *queues_[queue_of(kind)].next; }
+  [[nodiscard]] Cycle room_at(RequestKind kind) const { return queues_[queue_of(kind)].free_at(); }
   // What stands for the time of the next request's reply until that is known.
   [[nodiscard]] Cycle next_reply() const { return kUnanswered + requests_.size(); }
   // Returns the request's number in this window. `fills` is the cache line, if any, that waits for `next_reply`.
@@ -48,14 +48,9 @@ class CrossbarPort {
 
  private:
   // Entries are taken and freed in order, so a slow reply holds up those behind it.
-  struct Queue {
-    // With room to prefetch past the end.
-    explicit Queue(std::size_t entries)
-        : free_at(std::make_unique<Cycle[]>(entries + kHostLineBytes / sizeof(Cycle))), end(next + entries) {}
-    [[nodiscard]] Cycle* after(Cycle* entry) const { return entry + 1 == end ? free_at.get() : entry + 1; }
-
-    std::unique_ptr<Cycle[]> free_at;
-    Cycle *next = free_at.get(), *answered = next, *end;
+  struct Queue : Ring {
+    using Ring::Ring;
+    Cycle* answered = next();
   };
 
   static unsigned queue_of(RequestKind kind) { return reads_data(kind) ? static_cast<unsigned>(kind) : 2; }

@@ -25,8 +25,8 @@ const Counter kWavefronts{{"l1.wavefronts", "wavefronts", "Cycles of the L1 data
 constexpr unsigned kLinesWorthPrefetching = 4;  // in the host's cache
 
 // Data that has arrived still passes through the banks. A bulk copy's does so as it comes.
-std::uint32_t read_out_cycles(const GlobalPath::Entry& entry) {
-  return entry.work.counted ? kCyclesPerWavefront * (most(entry.work.wavefronts, 1U) - 1) : 0;
+std::uint32_t read_out_cycles(const PathWork& work) {
+  return work.counted ? kCyclesPerWavefront * (most(work.wavefronts, 1U) - 1) : 0;
 }
 
 RequestKind request_for(GlobalPath::Action action, const Ticket& ticket) {
@@ -54,33 +54,20 @@ void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle 
   waiters_.push_back({ticket, earliest, static_cast<std::uint32_t>(waited_needs_)});
 }
 
-// The entry is copied so that it can stay in the host's registers.
-[[gnu::flatten]] Cycle GlobalPath::submit(const Entry& submitted, const LineAccess* lines, Cycle now,
-                                          Counters& counters) {
-  Entry entry = submitted;
-  if (entry.work.action == Action::fence) entry.done = now + std::exchange(entry.work.extra_latency, 0);
-  if (entries_.empty()) {
-    if (tags_free_ > now) {
-      next_cycle_ = tags_free_;
-    } else if (serve(entry, lines, now, counters)) {
-      next_cycle_ = kNever;
-      return retire(entry, now);
-    }
-  }
-  for (const LineAccess& access : std::span(lines, entry.work.lines)) append(lines_, access);
-  append(entries_, entry);
+// `end` follows the entry's lines.
+void GlobalPath::queue(const Entry& entry, const LineAccess* end) {
+  for (const LineAccess* line = end - entry.work.lines; line != end; ++line) append(lines_, *line);
   ++queued_[entry.sub_core];
-  return kNever;
 }
 
-[[gnu::flatten]] GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
+GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   Entry& entry = entries_[head_];
-  const LineAccess* lines = lines_.data() + head_line_;
-  const bool served = serve(entry, lines, now, entry.launch->stats[thread].counters);
-  head_line_ = static_cast<std::size_t>(lines - lines_.data());
-  if (!served) return {};
+  const std::uint32_t lines = entry.work.lines;
+  const Cycle done = serve(entry, lines_.data() + head_line_, now, entry.launch->stats[thread].counters);
+  head_line_ += lines - entry.work.lines;
+  if (done == kHeldUp) return {};
   --queued_[entry.sub_core];
-  const Outcome outcome{true, entry.sub_core, entry.ticket, retire(entry, now)};
+  const Outcome outcome{true, entry.sub_core, entry.ticket, done};
   next_cycle_ = tags_free_;
   ++head_;
   if (&entry == &entries_.back()) {
@@ -92,43 +79,39 @@ void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle 
   return outcome;
 }
 
-// Goes through the oldest entry's lines as far as the miss queues let it, and returns whether that was all of them.
-[[gnu::always_inline]] inline bool GlobalPath::serve(Entry& entry, const LineAccess*& lines, Cycle now,
-                                                     Counters& counters) {
-  if (!head_started_) {
-    const Cycle cycles = entry.work.wavefronts * wavefront_cycles_;
+// Goes through the oldest entry's lines as far as the miss queues let it. Returns kHeldUp if that was not all of them,
+// kNever if the entry has become a waiter, and otherwise when it is done.
+[[gnu::flatten]] Cycle GlobalPath::serve(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters) {
+  const PathWork& work = entry.work;
+  const std::uint32_t read_out = read_out_cycles(work);
+  if (!head_started_) [[likely]] {
+    const Cycle cycles = work.wavefronts * wavefront_cycles_;
     counters[kWavefronts] += cycles;
-    tags_free_ = data_port_.reserve(now, cycles * wavefront_ticks_);
-    const bool leaves_at_once = entry.ticket.kind == Ticket::Kind::drain;
-    entry.done = most(entry.done, leaves_at_once ? now : tags_free_ + hit_latency_ + read_out_cycles(entry));
-    lookups_ += entry.work.lines;
-    if (entry.work.lines >= kLinesWorthPrefetching && entry.work.action == Action::load) {
-      for (const LineAccess& access : std::span(lines, entry.work.lines)) cache_.prefetch_line(access.line);
+    const Cycle start = data_port_.reserve(now, cycles * wavefront_ticks_);
+    tags_free_ = start;
+    entry.done = most(entry.done, entry.ticket.kind == Ticket::Kind::drain ? now : start + hit_latency_ + read_out);
+    lookups_ += work.lines;
+    if (work.lines >= kLinesWorthPrefetching && work.action == Action::load) [[unlikely]] {
+      for (const LineAccess& access : std::span(lines, work.lines)) cache_.prefetch_line(access.line);
     }
   }
-  const bool served = entry.work.action == Action::load ? load_lines(entry, lines, now, counters)
-                                                        : send_lines(entry, lines, now, counters);
-  head_started_ = !served;
-  return served;
-}
+  if (work.action == Action::load) {
+    load_lines(entry, lines, read_out, now, counters);
+  } else {
+    send_lines(entry, lines, now, counters);
+  }
+  head_started_ = work.lines != 0;
+  if (work.lines != 0) return kHeldUp;
 
-// Returns when the entry is done, or kNever if it becomes a waiter.
-[[gnu::always_inline]] inline Cycle GlobalPath::retire(const Entry& entry, Cycle now) {
   tags_free_ = most(tags_free_, now + 1);
   const Cycle done = most(entry.done, now);
-  if (needs_.size() == waited_needs_ && entry.work.action != Action::fence) return done + entry.work.extra_latency;
+  if (needs_.size() == waited_needs_ && work.action != Action::fence) return done + work.extra_latency;
   waited_needs_ = needs_.size();
-  Waiter& waiter = waiters_.emplace_back();
-  waiter.ticket = entry.ticket;
-  waiter.done = done;
-  waiter.needs_end = static_cast<std::uint32_t>(waited_needs_);
-  waiter.extra_latency = entry.work.extra_latency;
-  waiter.read_out = read_out_cycles(entry);
+  waiters_.emplace_back(entry.ticket, done, static_cast<std::uint32_t>(waited_needs_), work.extra_latency, read_out);
   return kNever;
 }
 
-[[gnu::always_inline]] inline bool GlobalPath::load_lines(Entry& entry, const LineAccess*& lines, Cycle now,
-                                                          Counters& counters) {
+void GlobalPath::load_lines(Entry& entry, const LineAccess* lines, Cycle read_out, Cycle now, Counters& counters) {
   unsigned sectors = 0;
   unsigned misses = 0;
   Cycle ready = 0;
@@ -150,12 +133,11 @@ void GlobalPath::await_reply(const Ticket& ticket, std::uint32_t request, Cycle 
       cache_.prefetch_after({access.line, entry.pc, entry.ticket.warp, outcome.asked == 0}, now, *entry.launch,
                             counters);
   }
-  entry.done = most(entry.done, ready + read_out_cycles(entry));
-  if (ready > now && needs_.size() == waited_needs_)
-    entry.done = read_out_in_turn(entry.ticket, entry.done, read_out_cycles(entry));
+  entry.done = most(entry.done, ready + read_out);
+  if (read_out != 0 && ready > now && needs_.size() == waited_needs_)
+    entry.done = read_out_in_turn(entry.ticket, entry.done, read_out);
   counters[entry.work.local ? kLocalHits : kGlobalHits] += sectors - misses;
   counters[entry.work.local ? kLocalMisses : kGlobalMisses] += misses;
-  return entry.work.lines == 0;
 }
 
 // A warp's loads that waited for data pass the banks one after another once it is there. Returns when this one has.
@@ -166,15 +148,14 @@ inline Cycle GlobalPath::read_out_in_turn(const Ticket& ticket, Cycle done, Cycl
   return last;
 }
 
-[[gnu::always_inline]] inline bool GlobalPath::send_lines(Entry& entry, const LineAccess*& lines, Cycle now,
-                                                          Counters& counters) {
+[[gnu::noinline]] void GlobalPath::send_lines(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters) {
   const Action action = entry.work.action;
   const RequestKind kind = request_for(action, entry.ticket);
   for (; entry.work.lines > 0; --entry.work.lines, ++lines) {
     const LineAccess& access = *lines;
     if (action != Action::store || !port_.merge_write(access, now, counters)) {
       next_cycle_ = port_.room_at(kind);
-      if (next_cycle_ > now) return false;
+      if (next_cycle_ > now) return;
       const std::uint32_t request = port_.send(kind, access, now, *entry.launch, counters);
       if (entry.ticket.kind != Ticket::Kind::drain) append(needs_, request);
     }
@@ -187,7 +168,6 @@ inline Cycle GlobalPath::read_out_in_turn(const Ticket& ticket, Cycle done, Cycl
     }
   }
   if (action == Action::fence) cache_.invalidate();
-  return true;
 }
 
 void GlobalPath::prefetch_state() {

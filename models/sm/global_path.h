@@ -38,10 +38,9 @@ class GlobalPath {
   struct Entry {
     PathWork work;  // its `lines` counts those yet to be served
     Ticket ticket;
-    Launch* launch;
-    Cycle done;
-    std::uint32_t pc;
-    std::uint32_t sub_core;
+    Launch* launch = nullptr;
+    Cycle done = 0;
+    std::uint32_t pc = 0, sub_core = 0;
   };
   struct Outcome {
     bool left = false;  // whether the entry has left the queue; if so, the rest describe it
@@ -52,9 +51,23 @@ class GlobalPath {
 
   GlobalPath(const Config& config, unsigned sm, Port& data_port);
 
-  // Serves the entry at once if it can, and otherwise queues a copy. Returns when it is done, or kNever if `advance` or
-  // `take_replies` will tell.
-  Cycle submit(const Entry& submitted, const LineAccess* lines, Cycle now, Counters& counters);
+  // The caller fills it in, and submits it.
+  Entry& add_entry() { return entries_.emplace_back(); }
+  // Serves the new entry at once if it can. Returns when it is done, or kNever if `advance` or `take_replies` will
+  // tell.
+  [[gnu::always_inline]] Cycle submit(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters) {
+    const LineAccess* const end = lines + entry.work.lines;
+    if (&entry == entries_.data()) {
+      next_cycle_ = tags_free_;
+      if (const Cycle done = tags_free_ <= now ? serve(entry, lines, now, counters) : kHeldUp; done != kHeldUp) {
+        entries_.pop_back();
+        next_cycle_ = kNever;
+        return done;
+      }
+    }
+    queue(entry, end);
+    return kNever;
+  }
   [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
   // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
   void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);
@@ -78,11 +91,13 @@ class GlobalPath {
   L1Cache& cache() { return cache_; }
 
  private:
-  bool serve(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters);
-  Cycle retire(const Entry& entry, Cycle now);
-  bool load_lines(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters);
+  static constexpr Cycle kHeldUp = kNever + 1;
+
+  void queue(const Entry& entry, const LineAccess* end);
+  Cycle serve(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters);
+  void load_lines(Entry& entry, const LineAccess* lines, Cycle read_out, Cycle now, Counters& counters);
   Cycle read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out);
-  bool send_lines(Entry& entry, const LineAccess*& lines, Cycle now, Counters& counters);
+  void send_lines(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters);
 
   Cycle next_cycle_ = kNever, tags_free_ = 0;
   Port& data_port_;

@@ -37,15 +37,15 @@ bool has_async_copy(const Config& config) { return config[kAsyncCopy]; }
 bool has_bulk_copy(const Config& config) { return config[kBulkCopy]; }
 
 LoadStoreUnit::LoadStoreUnit(const Config& config, unsigned sm)
-    : shared_depth_(config[kSharedDepth]),
-      global_depth_(config[kGlobalDepth]),
-      shared_starts_(std::size_t{config[kSubCores]} * shared_depth_),
+    : global_depth_(config[kGlobalDepth]),
       remote_latency_(config[kRemoteLatency]),
       wavefront_ticks_(wavefront_ticks(config)),
       constant_ticks_(to_ticks(config[kConstantCycles])),
       remote_sector_ticks_(to_ticks(config[kRemoteCycles])),
       path_(config, sm, data_port_),
-      read_only_(config, path_.port()) {}
+      read_only_(config, path_.port()) {
+  for (Ring& queue : std::span(shared_queues_).first(config[kSubCores])) queue = Ring(config[kSharedDepth]);
+}
 
 Cycle LoadStoreUnit::issue(const Instruction& instruction, TapeReader& tape) {
   unsigned parts = tape.peek<Route>() == Route::parts ? tape.read<PartedWork>().parts : 1;
@@ -73,7 +73,7 @@ Cycle LoadStoreUnit::issue(const Instruction& instruction, TapeReader& tape) {
 
 Cycle LoadStoreUnit::cross_link(const Instruction& instruction, const LinkWork& work) {
   const Cycle start = remote_port_.reserve(instruction.now, work.crossings * remote_sector_ticks_);
-  if (work.queued) queue_until(instruction.sub_core, start);
+  if (work.queued) shared_queues_[instruction.sub_core].take(start);
   return remote_port_.free_at() + remote_latency_;
 }
 

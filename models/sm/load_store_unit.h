@@ -3,7 +3,6 @@
 
 #include <array>
 #include <utility>
-#include <vector>
 
 #include "models/core/host_cache.h"
 #include "models/sm/decode/tape.h"
@@ -32,19 +31,26 @@ class LoadStoreUnit {
   // Takes the instruction's work from the tape. Returns when it is done, or kNever if the global path will tell.
   Cycle issue(const Instruction& instruction, TapeReader& tape);
   // The same for the commonest work.
-  Cycle use_banks(const BankWork& work, unsigned sub_core, Cycle now, Counters& counters) {
-    counters[kSharedWavefronts] += work.counted ? work.wavefronts : 0U;
+  Cycle use_banks(BankWork work, unsigned sub_core, Cycle now, Counters& counters) {
+    counters[kSharedWavefronts] += std::uint64_t{work.wavefronts} * static_cast<unsigned>(work.counted);
     const Cycle start = data_port_.reserve(now, work.wavefronts * wavefront_ticks_);
-    queue_until(sub_core, start);
+    shared_queues_[sub_core].take(start);
     return start + work.latency;
   }
   // And for work on the global path, which ends no sooner than `earliest`.
-  Cycle use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
+  [[gnu::always_inline]] Cycle use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
     const auto& work = tape.read<PathWork>();
     const LineAccess* const lines = tape.read_all<LineAccess>(work.lines).data();
-    return path_.submit(
-        {work, instruction.ticket, instruction.stats.launch, earliest, instruction.pc, instruction.sub_core}, lines,
-        instruction.now, instruction.stats.counters);
+    GlobalPath::Entry& entry = path_.add_entry();
+    entry.work = work;
+    entry.ticket = instruction.ticket;
+    entry.launch = instruction.stats.launch;
+    entry.done = earliest;
+    entry.pc = instruction.pc;
+    entry.sub_core = instruction.sub_core;
+    if (work.action == PathWork::Action::fence)
+      entry.done = instruction.now + std::exchange(entry.work.extra_latency, 0);
+    return path_.submit(entry, lines, instruction.now, instruction.stats.counters);
   }
   // And for constants, of which most reads are of one address in the line that was read last.
   [[gnu::always_inline]] Cycle read_constants(Instruction instruction, TapeReader& tape) {
@@ -55,16 +61,14 @@ class LoadStoreUnit {
     instruction.stats.counters[kConstantBusy] += work.offsets * constant_ticks_;
     instruction.stats.counters[kConstantAccesses] += work.offsets;
     const Cycle start = constant_port_.reserve(instruction.now, work.turns * constant_ticks_);
-    queue_until(instruction.sub_core, start);
+    shared_queues_[instruction.sub_core].take(start);
     if (offsets.empty()) return start + work.latency;
     const Cycle ready = offsets.size() == 1 ? read_only_.newest_constant(bank + offsets.front()) : kNever;
     return ready != kNever ? most(start, ready) + work.latency
                            : look_up_constants(instruction, work, offsets, bank, start);
   }
   // When the sub-core's queue for shared memory next has room.
-  [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const {
-    return shared_starts_[sub_core * shared_depth_ + shared_next_[sub_core]];
-  }
+  [[nodiscard]] Cycle shared_room_at(unsigned sub_core) const { return shared_queues_[sub_core].free_at(); }
   [[nodiscard]] bool global_queue_full(unsigned sub_core) const { return path_.queued_by(sub_core) >= global_depth_; }
   [[nodiscard]] bool global_queue_has_one_place(unsigned sub_core) const {
     return path_.queued_by(sub_core) + 1 == global_depth_;
@@ -74,23 +78,19 @@ class LoadStoreUnit {
 
   GlobalPath& path() { return path_; }
   ReadOnlyCaches& read_only() { return read_only_; }
-  void prefetch_queues() const { prefetch(shared_starts_.data(), shared_starts_.size() * sizeof(Cycle)); }
+  void prefetch_queues() const {
+    for (const Ring& queue : shared_queues_) prefetch(queue.next());
+  }
 
  private:
   Cycle cross_link(const Instruction& instruction, const LinkWork& work);
   Cycle look_up_constants(Instruction instruction, ConstantWork work, std::span<const Address> offsets, Address bank,
                           Cycle start);
-  // An instruction holds a place in its sub-core's queue until its port starts on it.
-  void queue_until(unsigned sub_core, Cycle start) {
-    unsigned& next = shared_next_[sub_core];
-    shared_starts_[sub_core * shared_depth_ + next] = start;
-    next = (next + 1) * static_cast<unsigned>(next + 1 != shared_depth_);
-  }
 
   Port data_port_, constant_port_, remote_port_;
-  unsigned shared_depth_, global_depth_;
-  std::array<unsigned, kMaxSubCores> shared_next_{};
-  std::vector<Cycle> shared_starts_;  // a ring for each sub-core
+  unsigned global_depth_;
+  // By sub-core. An instruction holds a place until its port starts on it.
+  std::array<Ring, kMaxSubCores> shared_queues_;
   Cycle remote_latency_;
   Ticks wavefront_ticks_, constant_ticks_, remote_sector_ticks_;
   GlobalPath path_;

@@ -33,25 +33,13 @@ Sm::Sm(const Config& config, unsigned number)
   for (unsigned sub_core = 0; sub_core < count; ++sub_core) sub_cores_.emplace_back(config, sub_core);
 }
 
-void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
-  decoder_ = &decoder;
-  if (thread != thread_) bind_thread(thread);
-  begin_window(start, end);
-  if (observer_ == nullptr && sub_core_count_ <= kUsualSubCores && sub_cores_.front().is_usual()) {
-    run_events<true>(end);
-  } else {
-    run_events<false>(end);
-  }
-  end_window(end);
-}
-
-template <bool kUsual>
-void Sm::run_events(Cycle end) {
+template <Given kGiven>
+[[gnu::always_inline]] inline void Sm::run_events(Cycle end) {
   const std::span sub_cores(sub_cores_);
   Warp* const warps = warps_.data();
   const auto next_turn = [&] {
     Turn turn = least(least(sub_cores[0].turn(), sub_cores[1].turn()), least(sub_cores[2].turn(), sub_cores[3].turn()));
-    if constexpr (!kUsual) {
+    if constexpr (kGiven == Given::nothing) {
       for (const SubCore& sub_core : sub_cores.subspan(kUsualSubCores)) turn = least(turn, sub_core.turn());
     }
     return turn;
@@ -64,9 +52,9 @@ void Sm::run_events(Cycle end) {
     const Cycle cycle = window_origin(end) + cycle_in_window(turn);
     if (cycle < event) [[likely]] {
       SubCore& sub_core = sub_cores[sub_core_of(turn)];
-      const bool asks = !kUsual && !sub_core.is_greedy_then_oldest();
+      const bool asks = kGiven == Given::nothing && !sub_core.is_greedy_then_oldest();
       Warp& warp = asks ? warp_at(sub_core, sub_core.pick(cycle, *scheduler_counters_)) : warps[warp_of(turn)];
-      if (issue<kUsual>(warp, sub_core, cycle)) continue;
+      if (issue<kGiven>(warp, sub_core, cycle)) continue;
     } else if (event < end) {
       now_ = event;
       serve_event();
@@ -77,6 +65,22 @@ void Sm::run_events(Cycle end) {
       wake_polling();
     event = next_event();
   }
+}
+
+WARPSIM_WITH_AVX void Sm::run_events_with_avx(Cycle end) { run_events<Given::usual_with_avx>(end); }
+
+void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
+  decoder_ = &decoder;
+  if (thread != thread_) bind_thread(thread);
+  begin_window(start, end);
+  if (observer_ != nullptr || sub_core_count_ > kUsualSubCores || !sub_cores_.front().is_usual()) {
+    run_events<Given::nothing>(end);
+  } else if (host_has_avx()) {
+    run_events_with_avx(end);
+  } else {
+    run_events<Given::usual>(end);
+  }
+  end_window(end);
 }
 
 void Sm::serve_event() {
@@ -121,21 +125,20 @@ void Sm::end_window(Cycle end) {
   }
 }
 
-template <bool kUsual>
-[[gnu::always_inline]] inline void Sm::count_issue(Warp& warp, const SubCore& sub_core, Cycle now) {
+template <Given kGiven>
+[[gnu::always_inline]] inline void Sm::count_issue(Warp& warp, unsigned throttled, Cycle now) {
   const PlannedOp& op = *warp.op;
   const VisitEntry& visit = warp.visits[op.visit];
   SiteStats& site = warp.stats->sites[op.site];
   ++site.issued;
   site.lanes += visit.lanes;
-  if (kUsual || observer_ == nullptr) {
+  if (kGiven != Given::nothing || observer_ == nullptr) {
     const Cycle accounted = warp.accounted, ready = most(cycle_of(warp.ready), accounted);
     site.stall_cycles[static_cast<unsigned>(reason_of(warp.ready))] += ready - accounted;
-    const Cycle throttled = sub_core.throttled(warp.slot);
     site.stall_cycles[static_cast<unsigned>(op.throttle)] += throttled;
     site.stall_cycles[static_cast<unsigned>(Stall::not_selected)] += now - ready - throttled;
   } else {
-    charge_throttle(warp, sub_core.throttled(warp.slot));
+    charge_throttle(warp, throttled);
     charge(warp, op.site, Stall::not_selected, now);
     observer_->issued(observed(warp), now, op.site, visit.mask);
   }
@@ -144,19 +147,21 @@ template <bool kUsual>
 }
 
 // Returns true only if it has brought no event forward.
-template <bool kUsual>
+template <Given kGiven>
 [[gnu::always_inline]] inline bool Sm::issue(Warp& warp, SubCore& sub_core, Cycle now) {
-  count_issue<kUsual>(warp, sub_core, now);
+  const unsigned slot = warp.slot;
+  count_issue<kGiven>(warp, sub_core.throttled(slot), now);
   const PlannedOp& op = *warp.op++;
   Cycle free_at = now + op.interval;
   bool is_quiet = true;
   if (op.simple) [[likely]] {
     // Its result is waited for by the delays of later ops.
   } else if (const Route route = op.routed ? warp.tape.peek<Route>() : Route::nothing; route == Route::banks) {
-    const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), warp.sub_core, now, warp.stats->counters);
-    warp.results[op.result] = stamp(op.result != 0 ? done : 0, Stall::short_scoreboard);
+    const unsigned number = warp.sub_core;
+    const Cycle done = lsu_.use_banks(warp.tape.read<BankWork>(), number, now, warp.stats->counters);
+    warp.set_result(op.result, stamp(done, Stall::short_scoreboard));
     warp.drained = most(warp.drained, done);
-    free_at = most(free_at, op.pipe == Pipe::shared ? lsu_.shared_room_at(warp.sub_core) : 0);
+    free_at = most(free_at, lsu_.shared_room_at(number) * static_cast<unsigned>(op.pipe == Pipe::shared));
     prefetch_soon(warp.tape.position() + kHostLineBytes);
   } else if (route == Route::path) {
     free_at = issue_global(warp, op, now);
@@ -170,18 +175,19 @@ template <bool kUsual>
     issue_special(warp, op, sub_core);
     return false;
   }
-  sub_core.issue<kUsual>(warp.slot, op.pipe, now, free_at, op.issue_cycles);
-  if (kUsual && (warp.op->flags & warp.heeded) != 0 && (warp.op->flags & PlannedOp::kEnd) != 0 &&
-      warp.tape.peek<StepEntry>().ops != nullptr) {
-    take_step(warp);
+  sub_core.issue<kGiven>(slot, op.pipe, now, free_at, op.issue_cycles);
+  const PlannedOp* next = &op + 1;
+  if (kGiven == Given::nothing || (next->flags & warp.heeded) != 0) {
+    const bool steps =
+        kGiven != Given::nothing && next->flags == PlannedOp::kEnd && warp.tape.peek<StepEntry>().ops != nullptr;
+    if (steps) next = take_step(warp);
+    if (!steps || (next->flags & warp.heeded) != 0) {
+      now_ = now;
+      proceed_carefully(warp);
+      return false;
+    }
   }
-  const PlannedOp& next = *warp.op;
-  if (!kUsual || (next.flags & warp.heeded) != 0) {
-    now_ = now;
-    proceed_carefully(warp);
-    return false;
-  }
-  sub_core.ready_again_at(warp.slot, next.pipe, cycle_of(note_ready(warp, operands_ready(warp, next, now))));
+  sub_core.ready_again_at(slot, next->pipe, cycle_of(note_ready(warp, operands_ready(warp, *next, now))));
   return is_quiet;
 }
 

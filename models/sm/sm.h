@@ -68,13 +68,14 @@ class alignas(64) Sm {
   // sm.cpp: the window's loop, and the issue of an op.
   void begin_window(Cycle start, Cycle end);
   void end_window(Cycle end);
-  // kUsual: nothing observes, and there are at most four sub-cores, of the usual kind.
-  template <bool kUsual>
+  // Unless nothing is given, nothing observes either, and there are at most four sub-cores.
+  template <Given kGiven>
   void run_events(Cycle end);
+  void run_events_with_avx(Cycle end);
   void serve_event();
-  template <bool kUsual>
-  void count_issue(Warp& warp, const SubCore& sub_core, Cycle now);
-  template <bool kUsual>
+  template <Given kGiven>
+  void count_issue(Warp& warp, unsigned throttled, Cycle now);
+  template <Given kGiven>
   bool issue(Warp& warp, SubCore& sub_core, Cycle now);
   void issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void issue_tensor(Warp& warp, const PlannedOp& op, SubCore& sub_core);
@@ -105,12 +106,12 @@ class alignas(64) Sm {
     sub_core.ready_at(warp.slot, *warp.op, most(cycle_of(note_ready(warp, ready)), earliest), reason_of(ready));
   }
   // The tape must be at a step.
-  static void take_step(Warp& warp) {
+  static const PlannedOp* take_step(Warp& warp) {
     const auto& step = warp.tape.read<StepEntry>();
-    warp.op = step.ops;
     warp.heeded = step.heeded;
     warp.visits = warp.tape.read_all<VisitEntry>(step.visits).data();
     prefetch_soon(warp.tape.position() + kHostLineBytes);
+    return warp.op = step.ops;
   }
   void proceed_carefully(Warp& warp);
   bool await_operands(Warp& warp);

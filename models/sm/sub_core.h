@@ -26,8 +26,11 @@ constexpr unsigned cycle_in_window(Turn turn) { return static_cast<unsigned>(tur
 constexpr unsigned sub_core_of(Turn turn) { return static_cast<unsigned>(turn) >> 8 & 0xff; }
 constexpr unsigned warp_of(Turn turn) { return static_cast<unsigned>(turn) & 0xff; }
 
+// What a copy of the code that issues may take for granted. A usual sub-core has at most kByteLanes slots, and is
+// greedy then oldest.
+enum class Given : std::uint8_t { nothing, usual, usual_with_avx };
+
 // Times within a window are kept as one byte a warp, so that all warps are looked at together, with no branches.
-// kUsual: there are at most kByteLanes slots, and the scheduler is greedy then oldest.
 class alignas(64) SubCore {
  public:
   SubCore(const Config& config, unsigned number);
@@ -75,23 +78,32 @@ class alignas(64) SubCore {
 
   // The warp that was picked issues to the pipe, which takes the next op at `free_at`, no sooner than `now`. kNever
   // leaves that to `reopen`. The warp must then be given a time, parked or removed.
-  template <bool kUsual = false>
+  template <Given kGiven = Given::nothing>
   [[gnu::always_inline]] void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at, unsigned issue_cycles = 1) {
-    free_at_[static_cast<unsigned>(pipe)] = free_at;
     const Cycle origin = origin_;
-    const ByteLanes free = all_lanes(in_window(free_at - origin));
-    const ByteLanes next_cycle = all_lanes(static_cast<unsigned>(now - origin + 1));
     const unsigned earliest = in_window(now - origin + issue_cycles);
-    turn_ = first_turn<kUsual>([&](unsigned first) {
-      const ByteLanes before = load_lanes(&due_[first]) | only_lane(slot - first);
+    free_at_[static_cast<unsigned>(pipe)] = free_at;
+    earliest_ = earliest;
+    last_ = slot;
+    const ByteLanes free = all_lanes(in_window(free_at - origin));
+    const ByteLanes next_cycle = all_lanes(now - origin + 1);
+    const auto close_pipe = [&](unsigned first) __attribute__((always_inline)) {
+      constexpr ByteLanes kSlots{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+      const ByteLanes before =
+          load_lanes(&due_[first]) | equal(kSlots + static_cast<std::uint8_t>(first), all_lanes(slot));
       const ByteLanes closed = free & equal(load_lanes(&pipe_[first]), all_lanes(static_cast<unsigned>(pipe)));
       const ByteLanes due = larger(before, closed);
       store_lanes(&due_[first], due);
       store_lanes(&throttled_[first], load_lanes(&throttled_[first]) + excess(closed, larger(before, next_cycle)));
       return larger(due, all_lanes(earliest));
-    });
-    earliest_ = earliest;
-    last_ = slot;
+    };
+    if constexpr (kGiven == Given::nothing) {
+      turn_ = first_turn(close_pipe);
+    } else if constexpr (kGiven == Given::usual) {
+      turn_ = turn_of(smallest_pair(close_pipe(0), load_lanes(table_.ranks())));
+    } else {
+      turn_ = turn_of(smallest_pair_by_avx(close_pipe(0), load_lanes(table_.ranks())));
+    }
   }
   void reopen(Pipe pipe, Cycle cycle);
 
@@ -104,20 +116,23 @@ class alignas(64) SubCore {
   static constexpr Turn kNoTurn{kAfterWindow << 24};
   using Bytes = std::array<std::uint8_t, kMaxWarpsPerSubCore>;
 
-  template <bool kUsual = false, typename Visit>
+  template <typename Visit>
   [[gnu::always_inline]] void for_each_group(const Visit& visit) const {
     visit(0);
-    if (!kUsual && slots_ > kByteLanes) [[unlikely]]
+    if (slots_ > kByteLanes) [[unlikely]]
       visit(kByteLanes);
   }
   // Of the oldest warp among those with the first of the cycles that `cycles_of` gives for each group.
-  template <bool kUsual = false, typename CyclesOf>
+  template <typename CyclesOf>
   [[gnu::always_inline]] Turn first_turn(const CyclesOf& cycles_of) const {
     unsigned soonest = ~0U;
-    for_each_group<kUsual>([&](unsigned first) __attribute__((always_inline)) {
+    for_each_group([&](unsigned first) __attribute__((always_inline)) {
       soonest = least(soonest, smallest_pair(cycles_of(first), load_lanes(table_.ranks() + first)));
     });
-    return Turn{((soonest + 1) << 16) + name_ + table_.with_rank(soonest & 0xff)};
+    return turn_of(soonest);
+  }
+  [[nodiscard]] Turn turn_of(unsigned cycle_and_rank) const {
+    return Turn{((cycle_and_rank + 1) << 16) + name_ + table_.with_rank(cycle_and_rank & 0xff)};
   }
   static unsigned in_window(Cycle since_origin) {
     return static_cast<unsigned>(least<Cycle>(since_origin, kAfterWindow));

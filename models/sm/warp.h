@@ -71,6 +71,11 @@ struct alignas(64) Warp {
     for (AsyncGroups& group : groups) group.clear();
   }
 
+  // Slot 0 stands for no result, so it never holds one.
+  void set_result(unsigned result, Stamp done) {
+    results[result] = done;
+    results[0] = 0;
+  }
   void prefetch_tape() const {
     prefetch(visits);
     prefetch(tape.position(), 2 * kHostLineBytes);

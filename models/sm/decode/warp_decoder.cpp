@@ -64,8 +64,9 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   const std::size_t header = tape_.size();
   tape_.make_room(sizeof(StepEntry) + bytes_on_tape<VisitEntry>(plan->visits));
   tape_.keep<StepEntry>(1);
-  for (const Visit& visit : std::span(step.visits, plan->visits))
-    tape_.write(VisitEntry{visit.mask, count_bits(visit.mask)});
+  const Visit* visit = step.visits;
+  for (unsigned left = plan->visits; left != 0; --left, ++visit)
+    tape_.write(VisitEntry{visit->mask, count_bits(visit->mask)});
   if (!write_work(*plan, reading, step)) plan = find_exactly();
 
   stream.state = plan->after;

@@ -7,11 +7,24 @@
 namespace warpsim::ptx {
 namespace {
 
+// The region of a segment that is one by itself and needs no matching, as most are. Null for the others.
+std::vector<const Region*> lone_regions(const LoweredKernel& kernel) {
+  std::vector<const Region*> regions;
+  for (const SegmentCode& code : kernel.segments) {
+    const Region* const region = code.versions != 0 ? &kernel.regions[code.region] : nullptr;
+    const bool is_lone = region != nullptr && region->slots.size() == 1 && region->swap_loops.empty() &&
+                         region->aggregated.empty() && !region->only_exits && !region->ops.empty();
+    regions.push_back(is_lone ? region : nullptr);
+  }
+  return regions;
+}
+
 class alignas(64) WarpMatcher {
  public:
   // Only the room in its buffers outlasts a block.
-  void start(const LoweredKernel& kernel, BlockVisits& source, unsigned warp) {
+  void start(const LoweredKernel& kernel, const Region* const* lone, BlockVisits& source, unsigned warp) {
     kernel_ = &kernel;
+    lone_ = lone;
     source_ = &source;
     warp_ = warp;
     following_ = nullptr;
@@ -21,7 +34,27 @@ class alignas(64) WarpMatcher {
     set_aside_.clear();
   }
 
-  Fetch next(std::optional<Cycle> now, Step& step) {
+  // `now` is null when reading ahead.
+  [[gnu::always_inline]] Fetch next(const Cycle* now, Step& step) {
+    const Visit* const visit = chunk_.visits.data() + position_;
+    if (visit != std::to_address(chunk_.visits.end())) {
+      const Region* const region = lone_[visit->segment];
+      if (region != nullptr && (following_ == nullptr || following_ == region)) {
+        ++position_;
+        step.ops = region->ops;
+        step.visits = visit;
+        pass(*region, visit->mask);
+        finish_step(*region, visit->mask, step);
+        return Fetch::ready;
+      }
+    }
+    return match(now != nullptr ? std::optional(*now) : std::nullopt, step);
+  }
+
+ private:
+  static constexpr std::size_t kMuchBytes = 2048;
+
+  [[gnu::noinline]] Fetch match(std::optional<Cycle> now, Step& step) {
     if (!set_aside_.visits.empty()) take_up_again();
     for (;;) {
       if (has_pulled_much_ && is_nearly_used_up() && !now) return set_aside();
@@ -36,9 +69,6 @@ class alignas(64) WarpMatcher {
       if (take_region(step)) return Fetch::ready;
     }
   }
-
- private:
-  static constexpr std::size_t kMuchBytes = 2048;
 
   Supply pull(std::optional<Cycle> now) {
     const Supply supply = source_->pull(warp_, now, chunk_);
@@ -95,16 +125,24 @@ class alignas(64) WarpMatcher {
       if (code.versions > 1) region = choose_version(region, code.versions);
       if (code.slot != 0 || !match_in_place(*region, step)) match_slots(*region, code.slot, step);
     }
-    following_ = region->goes_on ? region + 1 : nullptr;
-    exited_ = region->exits_early ? exited_ | mask : exited_ & ~mask;
+    pass(*region, mask);
     if (step.ops.empty()) return false;
     for (const Region::RecordPlace& place : region->aggregated) keep_first_lane(step.visits[place.visit], place.record);
+    finish_step(*region, mask, step);
+    return true;
+  }
+
+  void pass(const Region& region, LaneMask mask) {
+    following_ = region.goes_on ? &region + 1 : nullptr;
+    exited_ = region.exits_early ? exited_ | mask : exited_ & ~mask;
+  }
+
+  void finish_step(const Region& region, LaneMask mask, Step& step) {
     step.records = chunk_.records.data();
     step.lists = chunk_.lists.data();
-    step.jumped = region->pc != next_pc_ || (mask != last_mask_ && last_mask_ != 0);  // lanes part or meet
+    step.jumped = region.pc != next_pc_ || (mask != last_mask_ && last_mask_ != 0);  // lanes part or meet
     last_mask_ = mask;
-    next_pc_ = region->next_pc;
-    return true;
+    next_pc_ = region.next_pc;
   }
 
   // The longest version of an unrolled loop that the trips ahead fill.
@@ -216,7 +254,8 @@ class alignas(64) WarpMatcher {
   }
 
   const LoweredKernel* kernel_ = nullptr;
-  const Region* following_ = nullptr;  // in the same block as the last
+  const Region* const* lone_ = nullptr;  // by segment
+  const Region* following_ = nullptr;    // in the same block as the last
   std::uint32_t position_ = 0;
   std::uint32_t next_pc_ = 0;
   LaneMask last_mask_ = 0;
@@ -231,17 +270,18 @@ class alignas(64) WarpMatcher {
 
 class LoweredBlock final : public BlockStream {
  public:
-  LoweredBlock(const LoweredKernel& kernel, std::unique_ptr<BlockVisits> visits, unsigned warps)
+  LoweredBlock(const LoweredKernel& kernel, const Region* const* lone, std::unique_ptr<BlockVisits> visits,
+               unsigned warps)
       : visits_(std::move(visits)) {
     warps_->resize(warps);
-    for (unsigned warp = 0; warp < warps; ++warp) (*warps_)[warp].start(kernel, *visits_, warp);
+    for (unsigned warp = 0; warp < warps; ++warp) (*warps_)[warp].start(kernel, lone, *visits_, warp);
   }
   LoweredBlock(const LoweredBlock&) = delete;
   LoweredBlock& operator=(const LoweredBlock&) = delete;
   ~LoweredBlock() override { Spares<Matchers>::give_back(std::move(warps_)); }
 
-  Fetch next(unsigned warp, Cycle now, Step& step) override { return (*warps_)[warp].next(now, step); }
-  Fetch ahead(unsigned warp, Step& step) override { return (*warps_)[warp].next(std::nullopt, step); }
+  Fetch next(unsigned warp, Cycle now, Step& step) override { return (*warps_)[warp].next(&now, step); }
+  Fetch ahead(unsigned warp, Step& step) override { return (*warps_)[warp].next(nullptr, step); }
   [[nodiscard]] std::string describe_wait(unsigned warp) const override { return visits_->describe_wait(warp); }
 
  private:
@@ -275,13 +315,15 @@ class LoweredSource final : public KernelSource {
   }
 
   std::unique_ptr<BlockStream> start_block(const BlockPlace& place) override {
-    return std::make_unique<LoweredBlock>(*kernel_, visits_->start_block(place), shape_.warps_per_block());
+    return std::make_unique<LoweredBlock>(*kernel_, lone_.data(), visits_->start_block(place),
+                                          shape_.warps_per_block());
   }
 
  private:
   std::shared_ptr<const LoweredKernel> kernel_;
   std::shared_ptr<VisitSource> visits_;
   LaunchShape shape_;
+  std::vector<const Region*> lone_ = lone_regions(*kernel_);
 };
 
 }  // namespace
