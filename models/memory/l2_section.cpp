@@ -18,7 +18,7 @@ const Param<double> kWriteWidth{{.key = "l2.write_bytes_per_cycle", .fallback = 
 const Param<double> kAtomicCycles{{.key = "l2.atomic_cycles", .fallback = 2, .min = 0, .max = 10000,
     .doc = "L2 cycles that a slice's atomic unit takes for a sector, and again for each lane that repeats a word."}};
 const Param<double> kFloatRepeatCycles{{.key = "l2.float_atomic_cycles", .fallback = 3, .min = 0, .max = 10000,
-    .doc = "L2 cycles for each lane that repeats a word, when the atomic is floating-point."}};
+    .doc = "L2 cycles for each lane that repeats a word, or request that repeats a sector, of a floating-point atomic."}};
 const Param<double> kWriteCycles{{.key = "l2.write_cycles", .fallback = 0, .min = 0, .max = 10000,
     .doc = "L2 cycles that a write holds a slice, besides its data."}};
 const Param<double> kPartialCycles{{.key = "l2.partial_write_cycles", .fallback = 0.25, .min = 0, .max = 10000,
@@ -255,8 +255,12 @@ Cycle L2Section::update(const Piece& piece, const LineAccess& access) {
   const unsigned sectors = count_sectors(piece.sectors);
   piece.counters[kAtomicSectors] += sectors;
   Slice& home = piece.home();
-  const Ticks length =
-      sectors * atomic_ticks_ + access.repeats * (access.floating ? float_repeat_ticks_ : atomic_ticks_);
+  const Ticks repeat_ticks = access.floating ? float_repeat_ticks_ : atomic_ticks_;
+  // An update needs the result of the one before it, if they share a sector.
+  const bool follows = home.updated_line == piece.line && (home.updated_sectors & piece.sectors) != 0;
+  home.updated_line = piece.line;
+  home.updated_sectors = piece.sectors;
+  const Ticks length = most(sectors * atomic_ticks_, follows ? repeat_ticks : 0) + access.repeats * repeat_ticks;
   piece.counters[kAtomicBusy] += length;
   const Cycle start = home.atomics.reserve(piece.now, length);
   piece.counters[kAtomicWait] += start - piece.now;

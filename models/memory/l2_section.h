@@ -18,6 +18,8 @@ class alignas(64) L2Section {
     TagArray tags;
     Port port, link, atomics;
     std::deque<Address> partial_lines;  // oldest first
+    Address updated_line = 0;           // by the latest atomic
+    unsigned updated_sectors = 0;
   };
 
  public:

@@ -80,6 +80,12 @@ TEST(Atomics, OneAddressTakesItsTurnsAndManyGoSideBySide) {
   EXPECT_LT(rig.per_turn("grid=132", "red.global.add.u32 [4 * thread], 1", 100) / 132, 0.3);
 }
 
+TEST(Atomics, AFloatWaitsForTheLastUpdateOfItsSector) {
+  const Rig rig("h100");
+  EXPECT_NEAR(rig.per_turn("grid=132 block=1", "red.global.add.u32 [0], 1", 200) / 132, 1.4, 0.15);
+  EXPECT_NEAR(rig.per_turn("grid=132 block=1", "red.global.add.f32 [0], %f1", 200) / 132, 3.5, 0.3);
+}
+
 TEST(Crossbar, SmsOfAGpcThatReadTheSameLinesShareReplies) {
   const std::string load = repeated(50, "ld.global.f32 %f1, [4 * lane + 128 * iteration]");
   EXPECT_GT(Rig("h100").run("grid=2", load).counters.named("crossbar.multicast_sectors"), 100U);

@@ -31,6 +31,17 @@ TEST(Scheduling, ButOnlyAsFarAsRegistersAllow) {
   EXPECT_LT(last_of(*roomy, "LDG"), first_of(*roomy, "FADD"));
 }
 
+TEST(Scheduling, ALoadGoesNoSoonerThanItsLatencyAsksFor) {
+  const auto starts_before_the_chain = [](unsigned links) {
+    const auto kernel = lowered("cvt.rn.f32.u32 %f0, %r0;" + repeated("fma.rn.f32 %f0, %f0, %f0, %f0;", links) +
+                                "ld.global.f32 %f1, [%rd0]; add.f32 %f0, %f0, %f1;" + kStore);
+    EXPECT_LT(first_of(*kernel, "LDG"), last_of(*kernel, "FFMA"));
+    return first_of(*kernel, "LDG") < first_of(*kernel, "FFMA");
+  };
+  EXPECT_TRUE(starts_before_the_chain(40));
+  EXPECT_FALSE(starts_before_the_chain(80));
+}
+
 TEST(Scheduling, ALoadPassesAStoreOnlyIfTheyCannotOverlap) {
   const auto passes = [](const std::string& load) {
     const auto kernel = lowered("ld.global.f32 %f0, [%rd0];" + kStore + load + "st.shared.f32 [%r2], %f1;");

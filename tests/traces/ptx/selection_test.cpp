@@ -100,6 +100,18 @@ TEST(Selection, ShortLoopsAreUnrolledByFourTwoAndOne) {
   EXPECT_EQ(count_in(loop(".pragma \"nounroll\";" + kFma, "%r1"), "FFMA"), 1U);
 }
 
+TEST(Selection, ALoopWithAPredicatedSideIsUnrolledUnlessItsStepIsThere) {
+  const std::string test = "setp.lt.f32 %p1, %f0, %f1; @%p1 bra over;" + kFma;
+  EXPECT_EQ(count_in(loop(test + "over:", "%r1"), "FFMA"), 4U);
+  const std::string uneven = "mov.u32 %r3, 0; again:" + test + "add.s32 %r3, %r3, 1; over:";
+  EXPECT_EQ(count_in(uneven + "setp.lt.s32 %p0, %r3, %r1; @%p0 bra again;", "FFMA"), 1U);
+}
+
+TEST(Selection, TheCorrectionsOfAQuotientWaitForTheirPredicatesAsGuards) {
+  const auto kernel = lowered("div.u32 %r3, %r0, %r1; st.global.u32 [%rd0], %r3;");
+  EXPECT_EQ(std::ranges::count_if(ops_of(*kernel), [](const Op& op) { return op.guard != kNoReg; }), 4);
+}
+
 TEST(Selection, AShortLoopOfKnownLengthDisappears) {
   EXPECT_EQ(count_in(loop(kFma, "30"), "FFMA"), 30U);
   EXPECT_EQ(count_in(loop(kFma, "30"), "BRA"), 0U);

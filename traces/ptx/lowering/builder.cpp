@@ -30,6 +30,7 @@ class Names {
 
   [[nodiscard]] Words read(std::string_view name) const {
     if (name == "#") return {Source::immediate(1)};
+    if (name.starts_with('@')) name.remove_prefix(1);
     const Words& words = words_[index_of(name)];
     if (name.size() == 1) return joined(words);
     const auto word = static_cast<std::size_t>(name[1] - '0');
@@ -125,6 +126,7 @@ Words Builder::expand(std::string_view sequence, const std::vector<Words>& input
     if (taken) opcode.remove_suffix(1);
     const std::string_view result = step.empty() ? "_" : take_until(step, ' ');
     Words sources;
+    const bool conditional = step.find('@') != std::string_view::npos;
     while (!step.empty()) sources = std::move(sources) + names.read(take_until(step, ' '));
     const bool is_predicate = is_predicate_name(result.front());
     const unsigned words = is_predicate ? 1 : result_words(opcode);
@@ -133,6 +135,7 @@ Words Builder::expand(std::string_view sequence, const std::vector<Words>& input
     if (instr.kind >= OpClass::fp32 && instr.kind <= OpClass::convert_wide) instr.form = Form::float_other;
     if (opcode.starts_with("FSETP")) instr.form = Form::float_other;
     instr.variant = variant_ + number;
+    instr.conditional = conditional;
     instr.detail = taken ? 1 : 0;
     if (branches || !is_arithmetic(instr.kind) || opcode.starts_with("VOTE")) instr.effect = Effect::lanes;
     if (result == "_") {

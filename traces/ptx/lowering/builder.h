@@ -34,7 +34,8 @@ class Builder {
 
   // Adds a sequence such as "MUFU.RCP t b; FMUL r a t" and returns r. Each step is an opcode, a result and sources.
   // The names a, b, c, ... start as `inputs`. A capital is a predicate, _ is no result and # is some immediate; t0 and
-  // t1 are the words of t. A ! after a branch says that it is taken.
+  // t1 are the words of t. A ! after a branch says that it is taken, and an @ before the last source that it is a
+  // guard.
   Words expand(std::string_view sequence, const std::vector<Words>& inputs);
 
  protected:

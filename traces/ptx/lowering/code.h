@@ -127,10 +127,11 @@ struct Instr {
   Words kept;                 // if not empty, what each result's register holds in lanes that do not write it
   std::uint32_t variant = 0;  // tells apart instructions of one opcode that compute different things
   Access access;
-  bool ends_part = false;   // the timing model fetches a new step after it
-  bool aggregated = false;  // an atomic that one lane does for the warp
-  bool contracts = false;   // a floating add or multiply that may be fused
-  std::uint16_t slot = 0;   // of its block
+  bool ends_part = false;    // the timing model fetches a new step after it
+  bool aggregated = false;   // an atomic that one lane does for the warp
+  bool contracts = false;    // a floating add or multiply that may be fused
+  bool conditional = false;  // its last source is a predicate that the machine has as a guard
+  std::uint16_t slot = 0;    // of its block
   Node block = 0;
   const Instruction* origin = nullptr;
   // As in Op.
@@ -141,6 +142,7 @@ struct Instr {
   [[nodiscard]] Source result(unsigned word = 0) const { return Source::of(results[word]); }
   [[nodiscard]] Words result_words() const;
   [[nodiscard]] bool is_pure() const { return effect == Effect::none && record == kNoRecord && !ends_part; }
+  [[nodiscard]] const Source& machine_guard() const { return conditional && !guard.exists() ? sources.back() : guard; }
   [[nodiscard]] bool issues() const { return form != Form::phi && form != Form::input && form != Form::marker; }
   // The number of sources in the operand that starts at `first`.
   [[nodiscard]] unsigned operand_words(std::size_t first) const;

@@ -14,8 +14,6 @@ namespace warpsim::ptx {
 namespace lowering {
 namespace {
 
-constexpr unsigned kLeastHeadroom = 6;  // registers for loads that go early
-
 void select_optimized(Body& body) {
   unroll_loops(body);
   select_instructions(body);
@@ -68,15 +66,14 @@ unsigned lower_function(LoweredKernel& kernel, std::uint32_t index, const Loweri
   // Short of registers, ptxas computes values again instead of keeping them, so that code fits which here would not.
   const unsigned cap = register_cap(program.kernel(), target);
   const unsigned needed = Liveness(body).peak_pressure() + kOverheadRegisters;
-  const unsigned least = Liveness(body).peak_pressure(Recomputed::left_out) + kOverheadRegisters;
+  const unsigned least = Liveness(body).peak_pressure(SetAside::recomputable) + kOverheadRegisters;
   const unsigned budget = register_budget(program.kernel(), target, (needed + least) / 2);
-  const Recomputed recomputed = needed + kLeastHeadroom > budget ? Recomputed::left_out : Recomputed::counted;
   const std::uint32_t stack = local_bytes(program);
   if (least > cap + cap / 4) kernel.spill_bytes += spill(body, cap - kOverheadRegisters, stack + kernel.spill_bytes);
   if (index != 0) save_registers(body, stack + kernel.spill_bytes);
 
   const Homes homes = coalesce(body);
-  if (body.optimized) schedule(body, homes, budget - kOverheadRegisters, recomputed);
+  if (body.optimized) schedule(body, homes, budget - kOverheadRegisters);
   const std::vector<Reg> registers = allocate_registers(body, homes);
   const unsigned peak = std::min(Liveness(body).peak_pressure(), budget - kOverheadRegisters);
   balance_pipes(body);

@@ -44,7 +44,7 @@ class Finder {
   void through_registers(const Instr& instr, std::uint32_t index) {
     for_each_use(instr, [&](Value value) {
       Register& reg = register_of(value);
-      const bool guards = instr.guard.is_value() && instr.guard.number == value;
+      const bool guards = instr.machine_guard().is_value() && instr.machine_guard().number == value;
       if (reg.writer != kNone) {
         add(reg.writer, index, assumed_latency(*block_.code[reg.writer]) + (guards ? kGuardDelay : 0));
       }

@@ -5,7 +5,7 @@
 
 namespace warpsim::ptx::lowering {
 
-inline constexpr std::uint32_t kAssumedLoadLatency = 300;  // from global memory
+inline constexpr std::uint32_t kAssumedLoadLatency = 240;  // from global memory
 
 // Between instructions of a block, by their indices: always from an earlier to a later one.
 struct Dependence {

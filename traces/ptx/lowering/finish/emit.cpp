@@ -32,6 +32,12 @@ void avoid_bank_conflict(Op& op) {
   }
 }
 
+// Within a region of the slots from `first` to `end`. Only unpredicated arithmetic is scheduled into another region
+// than its own. It needs no record, and takes the lanes of the first visit, which is never to a predicated side.
+std::uint8_t visit_for(const Instr& instr, std::size_t first, std::size_t end) {
+  return static_cast<std::uint8_t>(instr.slot >= first && instr.slot < end ? instr.slot - first : 0);
+}
+
 class Emitter {
  public:
   Emitter(const Body& body, const std::vector<Reg>& registers, LoweredKernel& kernel)
@@ -80,7 +86,7 @@ class Emitter {
     for (const Instr* instr : code) {
       if (!instr->issues()) continue;
       Op op = make_op(*instr);
-      op.visit = static_cast<std::uint8_t>(instr->slot >= first && instr->slot < end ? instr->slot - first : 0);
+      op.visit = visit_for(*instr, first, end);
       if (!region.ops.empty()) mark_reuse(region.ops.back(), op);
       avoid_bank_conflict(op);
       if (instr->aggregated) region.aggregated.push_back({op.visit, op.record});
@@ -110,7 +116,7 @@ class Emitter {
   [[nodiscard]] Reg name(const Source& source) const { return source.is_value() ? registers_[source.number] : kNoReg; }
 
   Op make_op(const Instr& instr) {
-    Op op{.kind = instr.kind, .detail = instr.detail, .record = instr.record, .guard = name(instr.guard)};
+    Op op{.kind = instr.kind, .detail = instr.detail, .record = instr.record, .guard = name(instr.machine_guard())};
     op.amount = instr.amount;
     op.offset = instr.offset;
     op.pc = pc_;
@@ -126,7 +132,7 @@ class Emitter {
     std::size_t filled = 0;
     for (std::size_t first = 0; first < instr.sources.size() && filled < op.sources.size();
          first += instr.operand_words(first)) {
-      if (!instr.sources[first].is_value()) continue;
+      if (!instr.sources[first].is_value() || &instr.sources[first] == &instr.machine_guard()) continue;
       op.extra_width[filled] = static_cast<std::uint8_t>(instr.operand_words(first) - 1);
       op.sources[filled++] = name(instr.sources[first]);
     }

@@ -42,6 +42,19 @@ std::vector<bool> find_recomputable(const Body& body) {
   return recomputable;
 }
 
+std::vector<bool> find_set_aside(const Body& body, SetAside which) {
+  std::vector<bool> found =
+      which >= SetAside::recomputable ? find_recomputable(body) : std::vector<bool>(body.values.size());
+  if (which == SetAside::none || which == SetAside::recomputable) return found;
+  for (Value value = 0; value < found.size(); ++value) {
+    const Instr& definition = *body.values[value].definition;
+    const bool is_constant = definition.kind == OpClass::constant_load && definition.is_pure();
+    const bool is_uniform = body.values[value].uniform && definition.form != Form::phi && body.architecture >= 75;
+    if (which == SetAside::all ? is_uniform : is_constant) found[value] = true;
+  }
+  return found;
+}
+
 }  // namespace
 
 bool overlap(const Life& a, const Life& b) {
@@ -73,14 +86,14 @@ Liveness::Liveness(const Body& body) : body_(body), live_out_(body.blocks.size()
   }
 }
 
-std::vector<Life> Liveness::lives(Recomputed recomputed) const {
-  const std::vector<bool> left_out =
-      recomputed == Recomputed::left_out ? find_recomputable(body_) : std::vector<bool>{};
+std::vector<Life> Liveness::lives(SetAside set_aside) const {
+  const std::vector<bool> left_out = find_set_aside(body_, set_aside);
   std::vector<Life> lives(body_.values.size());
   for (Node node = 0; node < body_.blocks.size(); ++node) {
     const std::uint32_t start = starts_[node];
     const auto reach = [&](Value value, std::uint32_t to) {
-      if (!left_out.empty() && left_out[value] && body_.values[value].definition->block != node) return;
+      const bool counts = set_aside == SetAside::idle_constants && to != starts_[node + 1];
+      if (left_out[value] && !counts && body_.values[value].definition->block != node) return;
       Life& life = lives[value];
       if (life.empty() || life.back().to < start) life.push_back({start, to});
       life.back().to = std::max(life.back().to, to);
@@ -111,8 +124,8 @@ std::vector<unsigned> Liveness::pressure(const std::vector<Life>& lives, File fi
   return counts;
 }
 
-unsigned Liveness::peak_pressure(Recomputed recomputed) const {
-  const std::vector<unsigned> counts = pressure(lives(recomputed));
+unsigned Liveness::peak_pressure(SetAside set_aside) const {
+  const std::vector<unsigned> counts = pressure(lives(set_aside));
   return *std::max_element(counts.begin(), counts.end());
 }
 

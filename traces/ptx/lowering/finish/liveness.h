@@ -15,9 +15,13 @@ inline constexpr std::uint32_t kPointsPerInstr = 4, kCopyPoint = 1, kReadPoint =
 
 bool overlap(const Life& a, const Life& b);
 
-// Whether a value that follows from the thread's indices and the parameters alone takes a register outside the block
-// that computes it.
-enum class Recomputed : std::uint8_t { counted, left_out };
+// Values that take no register outside the block that computes them, because the assembler has another way to them.
+enum class SetAside : std::uint8_t {
+  none,
+  idle_constants,  // words of the constant bank, past their last read in a block
+  recomputable,    // what follows from the thread's indices and the parameters alone
+  all,             // that, and what could be in a uniform register
+};
 
 class Liveness {
  public:
@@ -25,10 +29,10 @@ class Liveness {
 
   [[nodiscard]] const std::vector<Value>& live_out(Node block) const { return live_out_[block]; }
   [[nodiscard]] std::uint32_t start_of(Node block) const { return starts_[block]; }
-  [[nodiscard]] std::vector<Life> lives(Recomputed recomputed = Recomputed::counted) const;
+  [[nodiscard]] std::vector<Life> lives(SetAside set_aside = SetAside::none) const;
   // The registers of a file that are in use after each instruction of the function, in the order of their points.
   [[nodiscard]] std::vector<unsigned> pressure(const std::vector<Life>& lives, File file = File::general) const;
-  [[nodiscard]] unsigned peak_pressure(Recomputed recomputed = Recomputed::counted) const;
+  [[nodiscard]] unsigned peak_pressure(SetAside set_aside = SetAside::none) const;
 
  private:
   const Body& body_;

@@ -4,6 +4,8 @@
 #include <boost/range/iterator_range_core.hpp>
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "traces/ptx/lowering/finish/dependences.h"
 #include "traces/ptx/lowering/finish/liveness.h"
@@ -12,14 +14,18 @@ namespace warpsim::ptx::lowering {
 namespace {
 
 using Index = std::uint32_t;
+// Each edge leads from an instruction to one that must come before it.
 using DependenceGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Dependence,
                                                            boost::no_property, Index, Index>;
 
-constexpr std::size_t kWindow = 256;  // how far ahead an instruction may be taken from
+constexpr std::size_t kWindow = 256;  // how far back an instruction may be taken from
 constexpr int kPredicates = 7;
-constexpr int kLeastRoom = 4;     // beyond what the first order needs
-constexpr int kReserve = 4;       // registers that filler instructions leave for those that matter
-constexpr int kChainReserve = 6;  // and that loads of addresses leave for the loads that use them
+constexpr int kUnused = 1;      // registers of the budget that a schedule does not reach
+constexpr int kWantedRoom = 6;  // beyond what the first order needs
+constexpr int kLeastRoom = 3;
+constexpr int kLoadRoom = 2;  // that only a load may use, for its address
+// Given to a load whose address waits for no other load. It then passes one step of a chain of loads.
+constexpr std::uint32_t kHeadStart = 60;
 
 // A count of live registers.
 struct Pressure {
@@ -29,176 +35,180 @@ struct Pressure {
   void add(const Pressure& more) { *this = {general + more.general, predicates + more.predicates}; }
 };
 
+// What the scheduler knows of a value. It holds only for the block that is named.
+struct Reading {
+  Node block = kNoNode;
+  Index last_reader = 0;   // in the first order
+  bool is_needed = false;  // by an instruction that has its place, or by a later block
+};
+
 DependenceGraph make_graph(const std::vector<Dependence>& dependences, std::size_t instructions) {
   std::vector<std::pair<Index, Index>> edges;
   edges.reserve(dependences.size());
-  for (const Dependence& dependence : dependences) edges.emplace_back(dependence.from, dependence.to);
+  for (const Dependence& dependence : dependences) edges.emplace_back(dependence.to, dependence.from);
   return {boost::edges_are_unsorted_multi_pass, edges.begin(), edges.end(), dependences.begin(),
           static_cast<Index>(instructions)};
 }
 
-// List scheduling by the longest path to the block's end. For each instruction that is still to come, it keeps the
-// pressure there would be after it if the rest ran in their first order: so no choice can lead into a dead end.
+// List scheduling from the block's end to its start, so that an instruction goes no sooner than its latency asks for.
+// For each one that has no place yet, it keeps the pressure there would be after it if all of those ran in their first
+// order: so no choice can lead into a dead end.
 class BlockScheduler {
  public:
-  BlockScheduler(Body& body, Node node, const Homes& homes, std::vector<std::vector<Index>>& readers)
+  BlockScheduler(Body& body, Node node, const Homes& homes, std::vector<Reading>& readings)
       : body_(body),
+        node_(node),
         code_(body.blocks[node].code),
         graph_(make_graph(find_dependences(body, node, homes), code_.size())),
-        readers_(readers),
-        nodes_(code_.size()) {
-    for (Index index = static_cast<Index>(code_.size()); index-- > 0;) {
-      Entry& entry = nodes_[index];
-      entry.height = assumed_latency(*code_[index]);
-      entry.is_wall = code_[index]->effect == Effect::wall || code_[index]->form == Form::phi;
+        readings_(readings),
+        entries_(code_.size()) {
+    for (Index index = 0; index < code_.size(); ++index) {
+      const Instr& instr = *code_[index];
+      Entry& entry = entries_[index];
+      entry.lead = instr.results.empty() ? 0 : assumed_latency(instr);
+      entry.is_load = entry.lead == kAssumedLoadLatency;
+      entry.is_wall = instr.effect == Effect::wall || instr.form == Form::phi;
+      if (instr.form != Form::phi) for_each_use(instr, [&](Value value) { note_read(index, value); });
       for (const auto edge : boost::make_iterator_range(boost::out_edges(index, graph_))) {
-        const Dependence& dependence = graph_[edge];
-        entry.height = std::max(entry.height, dependence.latency + nodes_[dependence.to].height);
-        const unsigned own_load = dependence.latency == kAssumedLoadLatency ? 1 : 0;
-        entry.loads_ahead = std::max(entry.loads_ahead, own_load + nodes_[dependence.to].loads_ahead);
-        ++nodes_[dependence.to].unmet;
+        Entry& earlier = entries_[graph_[edge].from];
+        ++earlier.unmet;
+        entry.follows_load =
+            entry.follows_load || earlier.follows_load || (earlier.is_load && graph_[edge].latency != 0);
       }
     }
   }
 
   // `general` and `predicates` are the pressure after each instruction in the first order.
   void run(const std::vector<Value>& live_out, const unsigned* general, const unsigned* predicates, int limit) {
-    // Rather than wait for each load alone, the assembler makes room, in uniform registers for one.
-    limit_ = std::max(limit, static_cast<int>(*std::max_element(general, general + nodes_.size())) + kLeastRoom);
-    find_readers(live_out);
-    for (Index index = 0; index < nodes_.size(); ++index) {
-      nodes_[index].pressure = {static_cast<int>(general[index]), static_cast<int>(predicates[index])};
+    limit_ = limit;
+    for (const Value value : live_out) readings_[value] = {.block = node_, .is_needed = true};
+    for (Index index = 0; index < entries_.size(); ++index) {
+      entries_[index].pressure = {static_cast<int>(general[index]), static_cast<int>(predicates[index])};
     }
-    live_ = {nodes_.front().pressure.general - growth(0).general,
-             nodes_.front().pressure.predicates - growth(0).predicates};
-    std::vector<Instr*> order;
-    for (Index next = 0; order.size() < code_.size();) {
-      for (; next < code_.size() && window_.size() < kWindow; ++next) window_.push_back(next);
+    std::vector<Instr*> backwards;
+    for (auto next = static_cast<Index>(code_.size()); backwards.size() < code_.size();) {
+      while (next > 0 && window_.size() < kWindow) window_.push_back(--next);
       const std::size_t place = choose();
-      order.push_back(code_[window_[place]]);
-      issue(place);
+      backwards.push_back(code_[window_[place]]);
+      take(place);
     }
-    for (const Value value : live_out) readers_[value].clear();
-    code_ = std::move(order);
+    code_.assign(backwards.rbegin(), backwards.rend());
   }
 
  private:
   struct Entry {
-    std::uint32_t height = 0, ready = 0, unmet = 0;
-    std::uint32_t loads_ahead = 0;  // on the way to the block's end, each waiting for the one before
+    std::uint32_t lead = 0;   // how long before the block's end it should start
+    std::uint32_t unmet = 0;  // instructions that must follow it and have no place yet
     Pressure pressure;
-    bool is_wall = false;
+    bool is_wall = false, is_load = false, follows_load = false;
     std::vector<Value> reads;  // each once, but not uniform ones
   };
 
-  void find_readers(const std::vector<Value>& live_out) {
-    for (Index index = 0; index < code_.size(); ++index) {
-      if (code_[index]->form == Form::phi) continue;
-      for_each_use(*code_[index], [&](Value value) {
-        std::vector<Index>& readers = readers_[value];
-        if (body_.values[value].file == File::uniform || (!readers.empty() && readers.back() == index)) return;
-        readers.push_back(index);
-        nodes_[index].reads.push_back(value);
-      });
-    }
-    for (const Value value : live_out) readers_[value].push_back(static_cast<Index>(code_.size()));
-  }
-
-  [[nodiscard]] Pressure registers_written(Index index) const {
-    Pressure written;
-    if (code_[index]->form == Form::phi) return written;
-    for_each_result(*code_[index], [&](Value value) {
-      if (!readers_[value].empty() && file_of(value) != File::uniform) written.add(file_of(value), 1);
-    });
-    return written;
+  void note_read(Index index, Value value) {
+    Reading& reading = readings_[value];
+    if (file_of(value) == File::uniform || (reading.block == node_ && reading.last_reader == index)) return;
+    reading = {.block = node_, .last_reader = index};
+    entries_[index].reads.push_back(value);
   }
 
   [[nodiscard]] File file_of(Value value) const { return body_.values[value].file; }
+  [[nodiscard]] bool is_needed(Value value) const {
+    return readings_[value].block == node_ && readings_[value].is_needed;
+  }
 
-  // The change in live registers if the instruction ran now.
-  [[nodiscard]] Pressure growth(Index index) const {
-    Pressure change = registers_written(index);
-    for (const Value value : nodes_[index].reads) {
-      if (readers_[value].size() == 1) change.add(file_of(value), -1);
-    }
+  // Its results take no registers before it.
+  [[nodiscard]] Pressure relief(Index index) const {
+    Pressure change;
+    for_each_result(*code_[index], [&](Value value) {
+      if (is_needed(value) && file_of(value) != File::uniform) change.add(file_of(value), -1);
+    });
     return change;
   }
 
-  [[nodiscard]] bool is_better(const Entry& a, const Entry& b) const {
-    const std::uint32_t a_start = std::max(a.ready, now_);
-    const std::uint32_t b_start = std::max(b.ready, now_);
-    return a_start != b_start ? a_start < b_start : a.height > b.height;
+  // Whether there are registers for moving the instruction past others, whose highest pressure is `peak`.
+  [[nodiscard]] bool fits(Index index, const Pressure& peak) const {
+    Pressure more = relief(index);
+    for (const Value value : entries_[index].reads) {
+      if (!is_needed(value)) more.add(file_of(value), 1);
+    }
+    const int limit = limit_ - (entries_[index].is_load ? 0 : kLoadRoom);
+    return (more.general <= 0 || peak.general + more.general <= limit) &&
+           (more.predicates <= 0 || peak.predicates + more.predicates <= kPredicates);
   }
 
-  // A place in the window. Its first instruction can always go.
+  // A place in the window: the last instruction that nothing would wait for, or else that with the shortest wait.
+  // The first place can always be taken.
   [[nodiscard]] std::size_t choose() const {
     std::size_t best = 0;
-    if (nodes_[window_.front()].is_wall) return best;
-    Pressure peak = live_;
-    std::uint32_t tallest = 0;
-    for (std::size_t place = 1; place < window_.size(); ++place) {
-      const Entry& before = nodes_[window_[place - 1]];
-      const Entry& entry = nodes_[window_[place]];
-      if (entry.is_wall) break;
-      peak = {std::max(peak.general, before.pressure.general), std::max(peak.predicates, before.pressure.predicates)};
-      tallest = std::max(tallest, before.height);
-      if (entry.unmet != 0 || !is_better(entry, nodes_[window_[best]])) continue;
-      const Pressure more = growth(window_[place]);
-      const int limit = limit_ - (entry.loads_ahead >= 2 ? kChainReserve : 2 * entry.height < tallest ? kReserve : 0);
-      if (more.general > 0 && peak.general + more.general > limit) continue;
-      if (more.predicates <= 0 || peak.predicates + more.predicates <= kPredicates) best = place;
+    Pressure peak;
+    for (std::size_t place = 1; place < window_.size() && entries_[window_[best]].lead > now_; ++place) {
+      const Entry& after = entries_[window_[place - 1]];
+      const Entry& entry = entries_[window_[place]];
+      if (after.is_wall || entry.is_wall) break;
+      peak = {std::max(peak.general, after.pressure.general), std::max(peak.predicates, after.pressure.predicates)};
+      if (entry.unmet == 0 && entry.lead < entries_[window_[best]].lead && fits(window_[place], peak)) best = place;
     }
     return best;
   }
 
-  void issue(std::size_t place) {
+  void take(std::size_t place) {
     const Index index = window_[place];
-    const Pressure written = registers_written(index);
-    live_.add(growth(index));
-    for (std::size_t earlier = 0; earlier < place; ++earlier) nodes_[window_[earlier]].pressure.add(written);
-    for (const Value value : nodes_[index].reads) {
-      std::vector<Index>& readers = readers_[value];
-      const bool was_last = readers.back() == index;
-      readers.erase(std::find(readers.begin(), readers.end(), index));
-      const Index dies_at = readers.empty() ? 0 : readers.back();
-      for (std::size_t earlier = place; was_last && earlier-- > 0 && window_[earlier] >= dies_at;) {
-        nodes_[window_[earlier]].pressure.add(file_of(value), -1);
+    const Pressure less = relief(index);
+    for (std::size_t later = 0; later < place; ++later) entries_[window_[later]].pressure.add(less);
+    for (const Value value : entries_[index].reads) {
+      Reading& reading = readings_[value];
+      if (std::exchange(reading.is_needed, true)) continue;
+      for (std::size_t later = 0; later < place && window_[later] >= reading.last_reader; ++later) {
+        entries_[window_[later]].pressure.add(file_of(value), 1);
       }
     }
     window_.erase(window_.begin() + static_cast<std::ptrdiff_t>(place));
-    now_ = std::max(now_, nodes_[index].ready);
+    now_ = std::max(now_, entries_[index].lead);
     for (const auto edge : boost::make_iterator_range(boost::out_edges(index, graph_))) {
-      Entry& successor = nodes_[graph_[edge].to];
-      successor.ready = std::max(successor.ready, now_ + graph_[edge].latency);
-      --successor.unmet;
+      Entry& earlier = entries_[graph_[edge].from];
+      const std::uint32_t latency = graph_[edge].latency;
+      const bool starts_early = earlier.is_load && !earlier.follows_load && latency != 0;
+      earlier.lead = std::max(earlier.lead, now_ + latency + (starts_early ? kHeadStart : 0));
+      --earlier.unmet;
     }
     if (code_[index]->issues()) ++now_;
   }
 
   const Body& body_;
+  Node node_;
   std::vector<Instr*>& code_;
   DependenceGraph graph_;
-  std::vector<std::vector<Index>>& readers_;  // of each value, those still to come
-  std::vector<Entry> nodes_;
-  std::vector<Index> window_;
-  std::uint32_t now_ = 0;
-  Pressure live_;
+  std::vector<Reading>& readings_;
+  std::vector<Entry> entries_;
+  std::vector<Index> window_;  // instructions with no place yet, from the last backwards
+  std::uint32_t now_ = 0;      // in cycles before the block's end
   int limit_ = 0;
 };
 
+// Rather than wait for each load alone, the assembler makes room: it sets values aside, and finds a little in any case.
+int limit_for(int budget, int peak, int least_peak) {
+  return std::max({budget, std::min(peak + kWantedRoom, budget + peak - least_peak), peak + kLeastRoom});
+}
+
 }  // namespace
 
-void schedule(Body& body, const Homes& homes, unsigned limit, Recomputed recomputed) {
+void schedule(Body& body, const Homes& homes, unsigned budget) {
   const Liveness liveness(body);
-  const std::vector<Life> lives = liveness.lives(recomputed);
+  const std::vector<Life> lives = liveness.lives(SetAside::idle_constants);
   const std::vector<unsigned> general = liveness.pressure(lives);
   const std::vector<unsigned> predicates = liveness.pressure(lives, File::predicate);
-  std::vector<std::vector<Index>> readers(body.values.size());
+  const std::vector<unsigned> least = liveness.pressure(liveness.lives(SetAside::all));
+  std::vector<Reading> readings(body.values.size());
   for (const Node node : body.order) {
-    if (body.blocks[node].code.empty()) continue;
     const std::size_t first = liveness.start_of(node) / kPointsPerInstr;
-    BlockScheduler(body, node, homes, readers)
-        .run(liveness.live_out(node), &general[first], &predicates[first], static_cast<int>(limit));
+    const std::size_t size = body.blocks[node].code.size();
+    if (size == 0) continue;
+    const auto peak = [&](const std::vector<unsigned>& counts) {
+      return static_cast<int>(std::ranges::max(std::span(counts).subspan(first, size)));
+    };
+    const int limit = limit_for(static_cast<int>(budget) - kUnused, peak(general), peak(least));
+    BlockScheduler(body, node, homes, readings)
+        .run(liveness.live_out(node), &general[first], &predicates[first], limit);
   }
 }
 

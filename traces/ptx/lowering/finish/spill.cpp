@@ -39,7 +39,7 @@ std::vector<double> find_costs(const Body& body) {
 // The stack offset of each value, from `end` on, which is advanced.
 std::vector<std::uint32_t> choose_spills(const Body& body, unsigned limit, std::uint32_t& end) {
   const Liveness liveness(body);
-  const std::vector<Life> lives = liveness.lives(Recomputed::left_out);
+  const std::vector<Life> lives = liveness.lives(SetAside::recomputable);
   std::vector<unsigned> pressure = liveness.pressure(lives);
   std::vector<double> costs = find_costs(body);
   std::vector<Value> candidates;

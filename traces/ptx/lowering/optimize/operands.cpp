@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <tuple>
 
 #include "traces/ptx/lowering/opcodes.h"
 #include "traces/ptx/lowering/passes.h"
@@ -26,9 +27,9 @@ class Legalizer {
       const std::vector<Instr*> original = std::move(body_.blocks[node].code);
       code_ = &body_.blocks[node].code;
       code_->clear();
-      doubles_.clear();
+      immediates_.clear();
       for (Instr* instr : original) {
-        if (instr->effect == Effect::wall) doubles_.clear();
+        if (instr->effect == Effect::wall) immediates_.clear();
         if (instr->form != Form::phi) legalize(*instr);
         code_->push_back(instr);
       }
@@ -113,7 +114,7 @@ class Legalizer {
     if (all_of(operand, &Source::is_immediate)) {
       // The field holds the upper half of a double.
       const bool fits = operand.size() == 1 || operand[0].is(0) || instr.kind != OpClass::fp64 || reads_constants_;
-      if (!fits) load_double(instr, operand);
+      if (!fits) load_immediate(instr, operand, File::uniform);
       return true;
     }
     if (!all_of(operand, &Source::is_constant)) {
@@ -126,21 +127,21 @@ class Legalizer {
     return is_uniform;
   }
 
-  // Into uniform registers, once in each block.
-  void load_double(const Instr& instr, Operand operand) {
-    Words& loaded = doubles_[{operand[0].number, operand[1].number}];
-    for (std::size_t word = 0; word < 2; ++word) {
-      if (loaded.size() == word) loaded.push_back(fresh_copy(instr, operand[word], File::uniform, false));
+  // An immediate is not worth a register for long: it is loaded again after each branch, in a loop too.
+  void load_immediate(const Instr& instr, Operand operand, File file) {
+    Words& loaded = immediates_[{operand.front().number, operand.back().number, file}];
+    if (!body_.optimized) loaded.clear();
+    for (std::size_t word = 0; word < operand.size(); ++word) {
+      if (loaded.size() == word) loaded.push_back(fresh_copy(instr, operand[word], file, false));
       operand[word].rebind(loaded[word]);
     }
   }
 
   void load_registers(const Instr& instr, Operand operand) {
     if (all_of(operand, &Source::is_constant)) return load_constant(instr, operand, File::general);
+    if (operand.size() == 1 && operand.front().is_immediate()) return load_immediate(instr, operand, File::general);
     for (Source& word : operand) {
-      if (body_.is_in(word, File::general)) continue;
-      const bool may_share = operand.size() == 1 && !word.is_value();
-      word.rebind(may_share ? shared_copy(instr, word, File::general) : fresh_copy(instr, word, File::general, true));
+      if (!body_.is_in(word, File::general)) word.rebind(fresh_copy(instr, word, File::general, true));
     }
   }
 
@@ -161,18 +162,14 @@ class Legalizer {
   }
 
   static std::uint64_t key_of(const Source& source, File file) {
-    return std::uint64_t{source.number} << 8 | static_cast<unsigned>(source.kind) << 4 | static_cast<unsigned>(file);
+    return std::uint64_t{source.number} << 8 | static_cast<unsigned>(file);
   }
 
   [[nodiscard]] Source find_loaded(const Instr& instr, const Source& source, File file) const {
-    const Node home = home_of(instr);
     for (auto [entry, end] = loaded_.equal_range(key_of(source, file)); entry != end && body_.optimized; ++entry) {
       const Instr& load = *body_.values[entry->second].definition;
       if (load.guard.exists() && (load.guard != instr.guard || load.block != instr.block)) continue;
-      // An immediate is not worth a register for long.
-      if (source.is_immediate() ? load.block == home : body_.dominates(load.block, instr.block)) {
-        return Source::of(entry->second);
-      }
+      if (body_.dominates(load.block, instr.block)) return Source::of(entry->second);
     }
     return {};
   }
@@ -216,7 +213,7 @@ class Legalizer {
   bool reads_constants_;
   std::vector<Instr*>* code_ = nullptr;
   std::multimap<std::uint64_t, Value> loaded_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Words> doubles_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, File>, Words> immediates_;  // by their first and last words
 };
 
 }  // namespace

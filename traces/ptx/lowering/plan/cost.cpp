@@ -27,9 +27,12 @@ bool is_address_conversion(const Instruction& instruction) {
 unsigned machine_instructions(const Instruction& instruction) {
   const std::string_view opcode = instruction.opcode;
   const bool has_literal = !instruction.operands.empty() && instruction.operands.back().kind == Operand::Kind::integer;
-  if (leaves_block(instruction) || is_one_of(opcode, {"mov", "cvta", "neg", "abs", "not"})) return 0;
+  if (leaves_block(instruction) || is_one_of(opcode, {"mov", "cvta", "neg", "not"})) return 0;
+  if (opcode == "abs") return is_float(instruction.type()) ? 0 : 1;
   if (instruction.space() == StateSpace::param || is_address_conversion(instruction)) return 0;
-  if (opcode == "mul" && instruction.has("wide") && has_literal) return 0;  // joins the add that follows
+  if (opcode == "mul" && instruction.has("wide") && bits_of(instruction.type()) == 32 && has_literal) {
+    return 0;  // joins the add that follows
+  }
   if (opcode == "add" && bits_of(instruction.type()) == 64 && has_literal) return 2;
   if (opcode == "div" || opcode == "rem") return is_float(instruction.type()) ? 5 : 20;
   if (is_one_of(opcode, {"ex2", "lg2", "rsqrt", "sqrt", "rcp"}) && !instruction.has("ftz")) return 4;
@@ -44,7 +47,8 @@ void measure(const Instruction& instruction, CodeSize& size) {
   size.instructions += machine_instructions(instruction);
   if ((opcode == "ld" && is_global) || opcode == "tex") ++size.global_loads;
   if (opcode == "ld" && space == StateSpace::shared) ++size.shared_loads;
-  if (opcode == "st" && is_global) ++size.global_stores;
+  if (opcode == "ld" && space == StateSpace::local) ++size.local_loads;
+  if (is_one_of(opcode, {"st", "atom", "red"}) && space != StateSpace::param) ++size.stores;
   if ((may_wait(instruction) && opcode != "bar") || opcode == "call" || expansion_branches(instruction)) {
     size.is_straight = false;
   }

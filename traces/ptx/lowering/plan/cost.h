@@ -10,7 +10,7 @@ namespace warpsim::ptx::lowering {
 struct CodeSize {
   unsigned instructions = 0;
 
-  unsigned global_loads = 0, shared_loads = 0, global_stores = 0;
+  unsigned global_loads = 0, shared_loads = 0, local_loads = 0, stores = 0;
 
   bool is_straight = true;   // no wait but barriers, and no call, timed instruction or expansion that branches
   bool is_lane_wise = true;  // nothing that the warp does together

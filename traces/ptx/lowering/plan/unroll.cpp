@@ -32,7 +32,13 @@ class CountedLoop {
     }
   }
 
-  [[nodiscard]] bool is_counted() const { return step_ != nullptr; }
+  // The step must be taken on every trip.
+  [[nodiscard]] bool is_counted() const {
+    return step_ != nullptr && std::ranges::none_of(body_.blocks[node_].slots, [&](const Slot& slot) {
+             const std::span<const Instruction> code = instructions_of(body_, slot);
+             return slot.is_predicated() && step_ >= code.data() && step_ < code.data() + code.size();
+           });
+  }
   [[nodiscard]] bool may_unroll() const {
     return std::none_of(code_.begin(), code_.end(), [](const Instruction& in) { return in.no_unroll; });
   }
@@ -124,8 +130,8 @@ std::vector<Version> versions_for_trips(std::uint64_t trips, unsigned size) {
 }
 
 bool is_plain_run(const Block& block) {
-  constexpr std::size_t kMostSegments = 8;
-  const auto breaks_run = [](const Slot& a, const Slot& b) { return b.is_predicated() || b.segment != a.segment + 1; };
+  constexpr std::size_t kMostSegments = 12;
+  const auto breaks_run = [](const Slot& a, const Slot& b) { return b.segment != a.segment + 1; };
   return block.slots.size() <= kMostSegments &&
          std::adjacent_find(block.slots.begin(), block.slots.end(), breaks_run) == block.slots.end();
 }
@@ -142,11 +148,20 @@ std::vector<Version> choose_versions(const Body& body, Node node) {
   const std::optional<std::uint64_t> trips = loop.trips();
   if (trips && block.slots.size() == 1)
     return versions_for_trips(*trips, size.instructions + size.global_loads - size.shared_loads / 2 + 1);
-  const unsigned weight = size.instructions + size.global_loads + size.global_stores - size.shared_loads / 2;
-  if (weight > (size.global_loads > 0 ? kLongestLoadingLoop : kLongestOpenLoop)) return {};
-  // No warp can look past a barrier to see how many trips are left, so it leaves such a loop midway.
+  const unsigned weight = size.instructions + size.global_loads + size.local_loads + size.stores;
+  const bool loads = size.global_loads + size.local_loads + size.shared_loads > 0;
+  if (weight > (loads ? kLongestLoadingLoop : kLongestOpenLoop)) return {};
+  // A warp cannot count its trips ahead past a barrier or a predicated side, so it leaves such a loop midway.
   if (block.slots.size() > 1) return {{4, true}};
   return {{4, true}, {2, false}, {1, false}};
+}
+
+void append_trip(Block& version, const Block& loop) {
+  const std::size_t first = version.slots.size();
+  for (Slot slot : loop.slots) {
+    if (slot.is_predicated()) slot.guarded_by = static_cast<std::uint16_t>(slot.guarded_by + first);
+    version.slots.push_back(slot);
+  }
 }
 
 }  // namespace
@@ -173,7 +188,7 @@ void unroll_loops(Body& body) {
       const auto self = static_cast<Node>(blocks.size());
       Block& copy = blocks.emplace_back(block);
       for (unsigned trip = 1; trip < version.copies; ++trip) {
-        copy.slots.insert(copy.slots.end(), block.slots.begin(), block.slots.end());
+        append_trip(copy, block);
       }
       copy.branches = version.repeats;
       copy.unrolled = versions[node].size() > 1;

@@ -56,7 +56,7 @@ void convert_float(Selector& s, Type to, Type from) {
   if (to == Type::f32 && from == Type::f32) return s.result(s.op(Form::float_saturate, "FADD.SAT", x));
   if (to == Type::f64 || from == Type::f64) return convert_on_unit(s, "F2F" + type_suffix(to) + type_suffix(from), x);
   // The tensor core ignores the low bits, so they are not cleared.
-  if (to == Type::tf32) return s.result(s.expand("FSETP.GEU.AND P a #; IADD3 r a # P", {x}));
+  if (to == Type::tf32) return s.result(s.expand("FSETP.GEU.AND P a #; IADD3 r a # @P", {x}));
   if (to == Type::f32 && from == Type::f16) return s.result(s.op(Form::half, "HADD2.F32", x));
   if (to == Type::f32 && from == Type::bf16) return s.result(s.shift_left(x[0], Source::immediate(16)));
   if (from == Type::f32) return convert_to_narrow(s, to);

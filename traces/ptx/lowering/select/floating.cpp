@@ -58,7 +58,7 @@ void select_unit_function(Selector& s, std::string_view function) {
   } else if (s.has("ftz") || function == "TANH") {
     s.result(s.op(Form::float_other, unit, {s.word(1)}));
   } else {
-    s.result(s.expand("FSETP.GEU.AND P a #; FMUL t a # P; " + unit + " t t; FMUL r t # P", {s.words(1)}));
+    s.result(s.expand("FSETP.GEU.AND P a #; FMUL t a # @P; " + unit + " t t; FMUL r t # @P", {s.words(1)}));
   }
 }
 
@@ -116,16 +116,16 @@ void select_float_fma(Selector& s) { emit_arithmetic(s, Form::float_other, "FMA"
 void select_float_divide(Selector& s) {
   const std::vector<Words> inputs = {s.words(1), s.words(2)};
   if (s.has("full")) {
-    s.result(s.expand(
-        "FSETP.GT.AND P b #; FSETP.GEU.AND Q b #; FMUL b b # P; FMUL b b # Q; MUFU.RCP t b; FMUL a a # P; FMUL a a # Q;"
-        "FMUL r t a",
-        inputs));
+    s.result(
+        s.expand("FSETP.GT.AND P b #; FSETP.GEU.AND Q b #; FMUL b b # @P; FMUL b b # @Q; MUFU.RCP t b; FMUL a a # @P;"
+                 "FMUL a a # @Q; FMUL r t a",
+                 inputs));
   } else if (!s.has("approx")) {
     s.result(s.expand(s.is_wide() ? kDivide64 : kDivide32, inputs));
   } else if (s.has("ftz")) {
     emit_arithmetic(s, Form::float_multiply, "MUL", {s.word(1), s.op(Form::float_other, "MUFU.RCP", {s.word(2)})});
   } else {
-    s.result(s.expand("FSETP.GEU.AND P b #; FMUL b b # P; MUFU.RCP t b; FMUL a a # P; FMUL r t a", inputs));
+    s.result(s.expand("FSETP.GEU.AND P b #; FMUL b b # @P; MUFU.RCP t b; FMUL a a # @P; FMUL r t a", inputs));
   }
 }
 
@@ -137,7 +137,7 @@ void select_float_sign(Selector& s) {
 
 void select_float_extremum(Selector& s) {
   if (s.is_wide()) {
-    s.result(s.expand("DSETP.MIN.AND P a b; MOV t a1; MOV u b1; FSEL t t u P; SEL r0 a0 b0 P; LOP3.LUT r1 u # t P",
+    s.result(s.expand("DSETP.MIN.AND P a b; MOV t a1; MOV u b1; FSEL t t u P; SEL r0 a0 b0 P; LOP3.LUT r1 u # t @P",
                       {s.words(1), s.words(2)}));
   } else {
     s.result(s.op(Form::float_other, is_half(s.type()) ? "HMNMX2" : "FMNMX", s.inputs()));

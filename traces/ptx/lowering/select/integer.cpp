@@ -106,11 +106,11 @@ constexpr std::string_view kReciprocal32 =
     "I2F.U32.RP t a; MUFU.RCP t t; IADD3 t t #; F2I.FTZ.U32.TRUNC.NTZ u1 t; IADD3 n a; IMAD n n u1;"
     "IMAD.HI.U32 r u1 n u";
 constexpr std::string_view kQuotient32 =
-    "IMAD.HI.U32 q c a; IADD3 n q; IMAD m b n a; ISETP.GE.U32.AND P m b; IADD3 m m b P; IADD3 q q # P;"
-    "ISETP.GE.U32.AND P m b; IADD3 q q # P; ISETP.NE.U32.AND Q b; LOP3.LUT r q b Q";
+    "IMAD.HI.U32 q c a; IADD3 n q; IMAD m b n a; ISETP.GE.U32.AND P m b; IADD3 m m b @P; IADD3 q q # @P;"
+    "ISETP.GE.U32.AND P m b; IADD3 q q # @P; ISETP.NE.U32.AND Q b; LOP3.LUT r q b @Q";
 constexpr std::string_view kRemainder32 =
-    "IMAD.HI.U32 q c a; IADD3 n q; IMAD m b n a; ISETP.GE.U32.AND P m b; IADD3 m m b P; ISETP.GE.U32.AND P m b;"
-    "IADD3 m m b P; ISETP.NE.U32.AND Q b; LOP3.LUT r m b Q";
+    "IMAD.HI.U32 q c a; IADD3 n q; IMAD m b n a; ISETP.GE.U32.AND P m b; IADD3 m m b @P; ISETP.GE.U32.AND P m b;"
+    "IADD3 m m b @P; ISETP.NE.U32.AND Q b; LOP3.LUT r m b @Q";
 
 // A library routine: two Newton steps on the reciprocal, the product, and two corrections.
 constexpr std::string_view kNewtonStep64 =
@@ -153,7 +153,7 @@ void select_divide(Selector& s) {
   const bool is_quotient = s.in().opcode == "div";
   Words answer = s.expand(is_quotient ? kQuotient32 : kRemainder32, {dividend, divisor, reciprocal});
   if (has_sign) {
-    answer = s.expand(is_quotient ? "LOP3.LUT t b c; ISETP.GE.AND P t; IADD3 r a P" : "ISETP.GE.AND P b; IADD3 r a P",
+    answer = s.expand(is_quotient ? "LOP3.LUT t b c; ISETP.GE.AND P t; IADD3 r a @P" : "ISETP.GE.AND P b; IADD3 r a @P",
                       {answer, {a}, {b}});
   }
   s.result(answer);
