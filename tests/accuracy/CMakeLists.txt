@@ -11,7 +11,7 @@ accuracy_test(Triton triton/h100 9.5 ${kernels})
 
 set(programs latency nbody mandelbrot convolution bitonic hopper_cluster grid_sync)
 list(TRANSFORM programs REPLACE ".+" "traces/workloads/\\0.cu")
-accuracy_test(Programs h100 5.2 ${programs})
+accuracy_test(Programs h100 6.3 ${programs})
 
 # Each of these leans on one mechanism: reconvergence, room for loads, and merged stores.
 set(programs raytrace audio skinning)

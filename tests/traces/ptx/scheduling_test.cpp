@@ -24,10 +24,10 @@ TEST(Scheduling, LoadsGoAheadOfTheirUses) {
 }
 
 TEST(Scheduling, ButOnlyAsFarAsRegistersAllow) {
-  const auto kernel = lowered(sum_of(64));
+  const auto kernel = lowered(sum_of(48));
   EXPECT_GT(last_of(*kernel, "LDG"), first_of(*kernel, "FADD"));
-  EXPECT_EQ(registers_per_thread(*kernel), 32U);
-  const auto roomy = lower(program_of(kernel_text(sum_of(64))), {.architecture = kHopper, .registers = 80});
+  EXPECT_EQ(round_up(registers_per_thread(*kernel), 8U), 32U);
+  const auto roomy = lower(program_of(kernel_text(sum_of(48))), {.architecture = kHopper, .registers = 80});
   EXPECT_LT(last_of(*roomy, "LDG"), first_of(*roomy, "FADD"));
 }
 

@@ -100,9 +100,10 @@ TEST(Selection, ShortLoopsAreUnrolledByFourTwoAndOne) {
   EXPECT_EQ(count_in(loop(".pragma \"nounroll\";" + kFma, "%r1"), "FFMA"), 1U);
 }
 
-TEST(Selection, ALoopWithAPredicatedSideIsUnrolledUnlessItsStepIsThere) {
+TEST(Selection, ALoopWithAPredicatedSideIsUnrolledUnlessItStoresOrItsStepIsThere) {
   const std::string test = "setp.lt.f32 %p1, %f0, %f1; @%p1 bra over;" + kFma;
   EXPECT_EQ(count_in(loop(test + "over:", "%r1"), "FFMA"), 4U);
+  EXPECT_EQ(count_in(loop(test + kStore + "over:", "%r1"), "FFMA"), 1U);
   const std::string uneven = "mov.u32 %r3, 0; again:" + test + "add.s32 %r3, %r3, 1; over:";
   EXPECT_EQ(count_in(uneven + "setp.lt.s32 %p0, %r3, %r1; @%p0 bra again;", "FFMA"), 1U);
 }

@@ -144,7 +144,7 @@ std::vector<Version> choose_versions(const Body& body, Node node) {
   const CountedLoop loop(body, node);
   if (!loop.is_counted() || !loop.may_unroll()) return {};
   const CodeSize size = size_of(body, block.slots);
-  if (!size.is_straight) return {};
+  if (!size.is_straight || (size.stores > 0 && std::ranges::any_of(block.slots, &Slot::is_predicated))) return {};
   const std::optional<std::uint64_t> trips = loop.trips();
   if (trips && block.slots.size() == 1)
     return versions_for_trips(*trips, size.instructions + size.global_loads - size.shared_loads / 2 + 1);
