@@ -54,6 +54,11 @@ class Version1(unittest.TestCase):
         self.assertIn("later.key", self.warpsim("config", "show", self.config, status=2))
         self.assertEqual((self.database.read_bytes(), self.config.read_bytes()), before)
 
+    def test_another_programs_database_is_not_taken_for_a_newer_one(self) -> None:
+        with contextlib.closing(sqlite3.connect(self.folder / "other.db")) as database:
+            database.executescript("CREATE TABLE notes (text); PRAGMA user_version = 7")
+        self.assertIn("another program", self.warpsim("run", TRACE, "--db", "other.db", status=2))
+
 
 if __name__ == "__main__":
     unittest.main()
