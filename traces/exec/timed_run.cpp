@@ -117,6 +117,7 @@ class ExecutedBlock final : public ptx::BlockVisits {
   ptx::Supply pull(unsigned index, std::optional<Cycle> reached, ptx::WarpChunk& chunk) override {
     WarpRunner& warp = block_.warps[index];
     if (warp.buffer.visits.empty() && may_go_on(warp, reached)) {
+      if (warp.status == Status::full) prefetch_registers(warp);
       // The buffers that the caller has just read are still in the host's cache.
       if (chunk.visits.empty()) std::swap(chunk, warp.buffer);
       if (reached) warp.permit(*reached);
@@ -139,6 +140,16 @@ class ExecutedBlock final : public ptx::BlockVisits {
   [[nodiscard]] std::string describe_wait(unsigned warp) const override { return block_.warps[warp].describe_wait(); }
 
  private:
+  // Those of a warp that has paused have left the host's cache, and would come back one at a time.
+  static void prefetch_registers(const WarpRunner& warp) {
+    constexpr std::size_t kHostLine = 64, kMostBytes = 16 << 10;
+    const std::size_t bytes = std::min<std::size_t>(warp.execution().code.register_bytes, kMostBytes);
+    for (std::size_t offset = 0; offset < bytes; offset += kHostLine) {
+      __builtin_prefetch(warp.bases[0] + offset, 1, 2);
+      asm volatile("");  // or GCC drops the loop
+    }
+  }
+
   static bool may_go_on(const WarpRunner& warp, std::optional<Cycle> reached) {
     if (warp.status == Status::timed) return reached.has_value();
     if (warp.status == Status::commit) return warp.awaited_window != warp.execution().window;

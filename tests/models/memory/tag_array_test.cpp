@@ -39,5 +39,23 @@ TEST(TagArray, ItsOwnLruAgreesWithAListAndWithThePolicyOfThatName) {
   }
 }
 
+TEST(TagArray, AnErasedLinesWayIsFilledBeforeAnyIsEvicted) {
+  const Config config;
+  Counters counters;
+  for (const std::string& policy : names_of<ReplacementPolicy>()) {
+    TagArray tags(config, policy, 1, 4);
+    const auto evicted_by = [&](Address line) {
+      CacheLine evicted{};
+      tags.insert(0, line, counters, 0, 0, &evicted);
+      return evicted.address();
+    };
+    for (const Address line : {128, 256, 384, 512}) ASSERT_EQ(evicted_by(line), 0U) << policy;
+    tags.erase(0, 384);
+    EXPECT_EQ(evicted_by(640), 0U) << policy;
+    const Address evicted = evicted_by(768);
+    EXPECT_TRUE(policy == "lru" ? evicted == 128 : evicted != 0) << policy;
+  }
+}
+
 }  // namespace
 }  // namespace warpsim::test

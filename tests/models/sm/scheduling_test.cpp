@@ -2,7 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <set>
 
+#include "models/core/byte_lanes.h"
+#include "models/sm/sleepers.h"
 #include "models/sm/warp_scheduler.h"
 #include "tests/support/rig.h"
 #include "traces/formats/script/script.h"
@@ -87,6 +90,60 @@ TEST(Schedulers, UnderEachOneEveryWarpCycleIsAnIssueOrAStall) {
     }
     EXPECT_EQ(result.counters.named("warp_instructions"), 40U * 8 * 90) << name;
     EXPECT_EQ(charged, result.counters.named("sm.warp_cycles")) << name;
+  }
+}
+
+// Has another name, so a sub-core must ask it.
+class AskedGto final : public WarpScheduler {
+ public:
+  explicit AskedGto(const Setup& setup) : inner_(make_policy<WarpScheduler>("gto", setup)) {}
+  unsigned pick(const Choice& choice) override { return inner_->pick(choice); }
+  void on_start(unsigned warp) override { inner_->on_start(warp); }
+
+ private:
+  std::unique_ptr<WarpScheduler> inner_;
+};
+const Register<WarpScheduler, AskedGto> kAskedGto{"asked_gto", "Greedy then oldest, by way of the interface."};
+
+TEST(Schedulers, ASubCoresOwnChoiceIsThatOfGto) {
+  for (const std::string gpu : {"v100", "p100", "h100"}) {
+    const auto run = [&](const std::string& name) {
+      return Rig(gpu, {"sm.scheduler=" + name, "sm.count=8"}).run("grid=90 block=224 shared=2048", kMixed);
+    };
+    const LaunchResult own = run("gto"), asked = run("asked_gto");
+    EXPECT_EQ(own.cycles, asked.cycles) << gpu;
+    EXPECT_EQ(own.counters, asked.counters) << gpu;
+    EXPECT_EQ(own.site_stats, asked.site_stats) << gpu;
+  }
+}
+
+TEST(ByteLanes, BothWaysFindTheSmallestPair) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    ByteLanes high{}, low{};
+    unsigned smallest = ~0U;
+    for (unsigned lane = 0; lane < kByteLanes; ++lane) {
+      high[lane] = static_cast<std::uint8_t>(random() | static_cast<unsigned>(trial));
+      low[lane] = static_cast<std::uint8_t>(random());
+      smallest = std::min(smallest, unsigned{high[lane]} << 8 | low[lane]);
+    }
+    ASSERT_EQ(smallest_pair(high, low), smallest) << trial;
+    ASSERT_EQ(host_has_avx() ? smallest_pair_by_avx(high, low) : smallest, smallest) << trial;
+  }
+}
+
+TEST(Sleepers, WakeByCycleAndThenByNumber) {
+  std::mt19937 random(1);
+  Sleepers sleepers;
+  std::multiset<std::pair<Cycle, unsigned>> expected;
+  for (Cycle now = 0; now < 5000; ++now) {
+    ASSERT_EQ(sleepers.next_cycle(), expected.empty() ? kNever : expected.begin()->first) << now;
+    if (expected.empty() || random() % 8 < (now < 2500 ? 5U : 2U)) {
+      const auto [cycle, warp] = *expected.emplace(now + random() % 20, static_cast<unsigned>(random() % 256));
+      sleepers.add(cycle, warp);
+    } else {
+      ASSERT_EQ(sleepers.take_first(), expected.extract(expected.begin()).value().second) << now;
+    }
   }
 }
 

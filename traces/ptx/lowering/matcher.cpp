@@ -123,7 +123,7 @@ class alignas(64) WarpMatcher {
       ++position_;
     } else {
       if (code.versions > 1) region = choose_version(region, code.versions);
-      if (code.slot != 0 || !match_in_place(*region, step)) match_slots(*region, code.slot, step);
+      if (code.slot != 0 || !match_at_once(*region, step)) match_slots(*region, code.slot, step);
     }
     pass(*region, mask);
     if (step.ops.empty()) return false;
@@ -157,18 +157,37 @@ class alignas(64) WarpMatcher {
     return region;
   }
 
-  // The common case: the next visits are the region's slots, in order, so they need no copy.
-  bool match_in_place(const Region& region, Step& step) {
-    const std::size_t count = region.slots.size();
-    if (position_ + count >= chunk_.visits.size() || !region.swap_loops.empty()) return false;
-    const Visit* visits = &chunk_.visits[position_];
-    for (std::size_t slot = 0; slot < count; ++slot) {
-      if (visits[slot].segment != region.slots[slot].segment) return false;
-    }
+  // The common case: the next visits are the region's slots in order, less some optional ones.
+  bool match_at_once(const Region& region, Step& step) {
+    const std::span<const Region::Slot> slots = region.slots;
+    if (position_ + slots.size() >= chunk_.visits.size() || !region.swap_loops.empty()) return false;
+    const Visit* const first = &chunk_.visits[position_];
+    const Visit* visit = first;
+    while (visit != first + slots.size() && visit->segment == slots[visit - first].segment) ++visit;
     step.ops = region.ops;
-    step.visits = visits;
-    position_ += static_cast<std::uint32_t>(count);
+    step.visits = first;
+    if (visit != first + slots.size()) {
+      if (visits_.size() < slots.size()) visits_.resize(slots.size());
+      Visit* copy = visits_.data();
+      visit = first;
+      bool skipped = false;  // in this run of optional slots, where it might come later
+      for (const Region::Slot& slot : slots) {
+        const bool visited = visit->segment == slot.segment;
+        if (!visited && !slot.optional) return false;
+        skipped = slot.optional && (skipped || !visited);
+        *copy++ = visited ? *visit++ : Visit{};
+      }
+      if (skipped && may_belong(*visit, region)) return false;
+      step.visits = visits_.data();
+    }
+    position_ += static_cast<std::uint32_t>(visit - first);
     return true;
+  }
+
+  [[nodiscard]] bool may_belong(const Visit& visit, const Region& region) const {
+    return kernel_->segments[visit.segment].versions == 0 ||
+           std::ranges::any_of(
+               region.slots, [&](const Region::Slot& slot) { return slot.optional && slot.segment == visit.segment; });
   }
 
   // A diverged warp may enter or leave a region midway; it then gets only the ops of the slots it passed.
