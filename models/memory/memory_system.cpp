@@ -47,10 +47,11 @@ void MemorySystem::accept(CrossbarPort& port) {
   const auto prefetch_merge = [&](const Request* request) { gpc.port.prefetch_for(*request); };
   in_pipeline(gpc.sorted, prefetch_request, prefetch_merge, [&](Request* request) {
     const Location location = map_.locate(request->access.line);
-    const L2Section::Target target = sections_[location.section].l2.target_of(location, partition);
-    prefetch_soon(&gpc.by_section[location.section].emplace_back(request, target) + 2);
-    gpc.port.pass(*request, most(target.free_at(), window_start) - window_start,
-                  request->launch->stats[thread].counters);
+    const Routed& routed =
+        gpc.by_section[location.section].emplace_back(request, sections_[location.section].l2, location, partition);
+    prefetch_soon(&routed + 2);
+    const Cycle backlog = most(routed.target.free_at(), window_start) - window_start;
+    gpc.port.pass(*request, backlog, request->launch->stats[thread].counters);
   });
   gpc.accepted.clear();
 }

@@ -32,7 +32,8 @@ class MemorySystem {
 
  private:
   struct Routed {
-    Routed(Request* of, const L2Section::Target& to) : request(of), target(to), sent(of->sent) {}
+    Routed(Request* of, L2Section& l2, const Location& location, unsigned partition)
+        : request(of), target(l2.target_of(location, partition)), sent(of->sent) {}
 
     Request* request;
     L2Section::Target target;

@@ -109,7 +109,8 @@ class alignas(64) Sm {
   static const PlannedOp* take_step(Warp& warp) {
     const auto& step = warp.tape.read<StepEntry>();
     warp.heeded = step.heeded;
-    warp.visits = warp.tape.read_all<VisitEntry>(step.visits).data();
+    const std::span visits = warp.tape.read_all<VisitEntry>(step.visits);
+    warp.visits = visits.empty() ? kWholeVisits.data() : visits.data();
     prefetch_soon(warp.tape.position() + kHostLineBytes);
     return warp.op = step.ops;
   }

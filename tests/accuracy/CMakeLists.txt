@@ -2,7 +2,7 @@
 function(accuracy_test name reference limit)
   add_test(NAME Accuracy.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND warpsim validate ${ARGN} --against traces/workloads/${reference} --gpu h100 --cold --threads 1
-                   --max-error ${limit} --db ${CMAKE_CURRENT_BINARY_DIR}/${name}.db)
+                   --max-error ${limit} --db :memory:)
 endfunction()
 
 set(kernels tt_add tt_matmul tt_softmax)

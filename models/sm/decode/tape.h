@@ -1,6 +1,7 @@
 // A warp's next steps in the form that its SM reads: small entries of several types, one after another.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <new>
 #include <span>
@@ -11,18 +12,25 @@
 
 namespace warpsim {
 
-// Starts a step. The lanes of its visits follow, and then what each op needs that is not in its plan.
+// Starts a step. The lanes of its visits follow, unless all take part in each, and then what each op needs that is not
+// in its plan.
 struct StepEntry {
   const PlannedOp* ops = nullptr;  // null at the tape's end
-  std::uint16_t visits = 0;
-  std::uint8_t heeded = 0;  // the ops' flags that matter
-  bool last = false;        // at the tape's end: the warp exits
+  std::uint16_t visits = 0;        // that follow
+  std::uint8_t heeded = 0;         // the ops' flags that matter
+  bool last = false;               // at the tape's end: the warp exits
 };
 
 struct VisitEntry {
   LaneMask mask;
   std::uint32_t lanes;
 };
+
+inline constexpr auto kWholeVisits = [] {
+  std::array<VisitEntry, 256> visits{};  // as many as an op can name
+  visits.fill({kAllLanes, kWarpSize});
+  return visits;
+}();
 
 inline constexpr std::size_t kTapeAlignment = 8;
 

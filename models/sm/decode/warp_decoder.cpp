@@ -64,9 +64,11 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   const std::size_t header = tape_.size();
   tape_.make_room(sizeof(StepEntry) + bytes_on_tape<VisitEntry>(plan->visits));
   tape_.keep<StepEntry>(1);
-  const Visit* visit = step.visits;
-  for (unsigned left = plan->visits; left != 0; --left, ++visit)
-    tape_.write(VisitEntry{visit->mask, count_bits(visit->mask)});
+  const std::span visits(step.visits, plan->visits);
+  const bool is_whole = std::ranges::all_of(visits, [](const Visit& visit) { return visit.mask == kAllLanes; });
+  if (!is_whole) {
+    for (const Visit& visit : visits) tape_.write(VisitEntry{visit.mask, count_bits(visit.mask)});
+  }
   if (!write_work(*plan, reading, step)) plan = find_exactly();
 
   stream.state = plan->after;
@@ -74,7 +76,7 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
       reading.code != nullptr &&
       reading.code->holds_code(*reading.context.stats.launch, plan->lowest_pc, plan->highest_pc, reading.code_cycle);
   const auto heeded = static_cast<std::uint8_t>(code_is_here ? ~PlannedOp::kNewCodeLine : ~0);
-  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(plan->visits), heeded};
+  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(is_whole ? 0 : visits.size()), heeded};
 }
 
 // Returns whether each access goes to the pipe that the plan has for it.
