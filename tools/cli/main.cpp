@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <map>
 #include <new>
 #include <string>
@@ -148,6 +149,8 @@ int run_main(const std::vector<std::string>& words) {
     return fail(kBadInput, "cannot write the output: " + std::generic_category().message(errno));
   } catch (const InputError& error) {
     return fail(kBadInput, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(kBadInput, fmt::format("{}: {}; choose another path", error.path1().string(), error.code().message()));
   } catch (const std::system_error& error) {
     return fail(kBadInput, error.what());
   } catch (const std::bad_alloc&) {

@@ -36,10 +36,14 @@ const std::string& TomlNode::text() const {
 std::filesystem::path TomlNode::path() const {
   if (text().empty() || text().find('\0') != std::string::npos) refuse(fmt::format("{} must name a file", key));
   const std::filesystem::path folder = std::filesystem::path(*file).parent_path();
-  std::error_code ignored;
-  if (exists(folder / text(), ignored)) return folder / text();
+  std::error_code error;
+  if (exists(folder / text(), error)) return folder / text();
   std::string portable = text();  // as written on Windows, perhaps
   std::ranges::replace(portable, '\\', '/');
+  // A file may be missing, as one that is to be written is; its name must still be one that the system can look up.
+  if (!exists(folder / portable, error) && error) {
+    refuse(fmt::format("{} is a path that cannot be used ({}); choose another", key, error.message()));
+  }
   return folder / portable;
 }
 

@@ -120,6 +120,16 @@ TEST_F(LaunchFile, SavingStaysInItsFolderAndSparesItsInputs) {
   EXPECT_EQ(scratch_.read("echo.ptx"), kEcho);
 }
 
+TEST_F(LaunchFile, APathThatTheSystemCannotLookUpIsRefusedByItsKey) {
+  const auto saving = [&](const std::string& name) { return buffer("type = 'u8', count = 1, save = '" + name + "'"); };
+  EXPECT_EQ(saving(std::string(200, 'v')), "v = 0\n");
+  EXPECT_THAT(saving(std::string(256, 'v')), HasSubstr("save is a path that cannot be used"));
+  EXPECT_THAT(saving("missing/../" + std::string(256, 'v')), HasSubstr("a folder that exists"));
+  std::filesystem::create_symlink("loop", scratch_.path("loop"));
+  EXPECT_THAT(saving("loop/v.bin"), HasSubstr("save is a path that cannot be used"));
+  EXPECT_THAT(buffer("type = 'u8', init = 'loop/v.bin'"), HasSubstr("init is a path that cannot be used"));
+}
+
 TEST_F(LaunchFile, ArgumentsTakeTheirParametersForm) {
   EXPECT_EQ(echo("['v', -5, 1.0, [2, 'v + 8']]"), "v = -5 1065353216 9\n");
   EXPECT_EQ(echo("['v', 1e3, 1, [{u16 = [1, 1]}, 'v+8']]", "variables.bias = {type = 'u32', init = 0}"),

@@ -39,11 +39,12 @@ std::uint64_t parse_count(const TomlNode& table, const ElementType& type, std::u
 fs::path parse_save(const TomlNode& node) {
   const fs::path folder = weakly_canonical(fs::absolute(*node.file).parent_path());
   const fs::path target = weakly_canonical(fs::absolute(node.path()));
+  std::error_code error;
   if (const fs::path inside = target.lexically_relative(folder);
-      inside.empty() || *inside.begin() == ".." || is_symlink(target)) {
+      inside.empty() || *inside.begin() == ".." || is_symlink(target, error)) {
     node.refuse(fmt::format("save is '{}'; name a file in or below the folder of the launch file", node.text()));
   }
-  if (!is_directory(target.parent_path()) || is_directory(target)) {
+  if (!is_directory(fs::absolute(node.path()).parent_path(), error) || is_directory(target, error)) {
     node.refuse(fmt::format("save is '{}'; name a file in a folder that exists", node.text()));
   }
   return node.path();
