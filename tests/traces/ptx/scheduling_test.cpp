@@ -42,6 +42,33 @@ TEST(Scheduling, ALoadGoesNoSoonerThanItsLatencyAsksFor) {
   EXPECT_FALSE(starts_before_the_chain(80));
 }
 
+// The step that holds a loop of `links` multiply-adds, each with two immediates.
+std::vector<Op> loop_of(unsigned links, const std::string& more = "") {
+  const auto kernel = lowered("cvt.rn.f32.u32 %f0, %r0; again: .pragma \"nounroll\";" + more +
+                              repeated("fma.rn.f32 %f0, %f0, 0f3F7FBE77, 0f3F000000;", links) +
+                              "add.s32 %r0, %r0, 1; setp.lt.s32 %p0, %r0, 99; @%p0 bra again;" + kStore);
+  const auto multiplies = [&](const Op& op) { return kernel->sites[op.site].opcode == "FFMA"; };
+  return std::ranges::find_if(kernel->regions,
+                              [&](const Region& region) { return std::ranges::any_of(region.ops, multiplies); })
+      ->ops;
+}
+
+TEST(Scheduling, OnlyAShortLoopWithNoLoadKeepsItsImmediateInARegister) {
+  constexpr unsigned kCountTestAndBranch = 3;
+  EXPECT_EQ(loop_of(21).size(), 21 + kCountTestAndBranch);
+  EXPECT_EQ(loop_of(22).size(), 22 + kCountTestAndBranch + 1);
+  EXPECT_EQ(loop_of(4, "ld.volatile.global.f32 %f0, [%rd0];").size(), 1 + 4 + kCountTestAndBranch + 1);
+}
+
+TEST(Scheduling, AShortLoopsTestIsDoneInTimeForItsBranch) {
+  const auto links_after_the_test = [](const std::vector<Op>& ops) {
+    const auto test = std::ranges::find(ops, ops.back().guard, &Op::result);
+    return std::count_if(test, ops.end(), [](const Op& op) { return op.kind == OpClass::fp32; });
+  };
+  EXPECT_GE(links_after_the_test(loop_of(16)), 4);
+  EXPECT_LT(links_after_the_test(loop_of(80)), 4);
+}
+
 TEST(Scheduling, ALoadPassesAStoreOnlyIfTheyCannotOverlap) {
   const auto passes = [](const std::string& load) {
     const auto kernel = lowered("ld.global.f32 %f0, [%rd0];" + kStore + load + "st.shared.f32 [%r2], %f1;");

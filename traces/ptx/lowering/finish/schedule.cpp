@@ -26,6 +26,9 @@ constexpr int kLeastRoom = 3;
 constexpr int kLoadRoom = 2;  // that only a load may use, for its address
 // Given to a load whose address waits for no other load. It then passes one step of a chain of loads.
 constexpr std::uint32_t kHeadStart = 60;
+// Given to what a short loop's branch tests, which the assembler computes first.
+constexpr std::uint32_t kTestHeadStart = 12;
+constexpr std::size_t kLongestShortLoop = 64;
 
 // A count of live registers.
 struct Pressure {
@@ -164,9 +167,11 @@ class BlockScheduler {
     }
     window_.erase(window_.begin() + static_cast<std::ptrdiff_t>(place));
     now_ = std::max(now_, entries_[index].lead);
+    const bool repeats = code_[index]->form == Form::branch && code_.size() <= kLongestShortLoop &&
+                         std::ranges::count(body_.blocks[node_].successors, node_) != 0;
     for (const auto edge : boost::make_iterator_range(boost::out_edges(index, graph_))) {
       Entry& earlier = entries_[graph_[edge].from];
-      const std::uint32_t latency = graph_[edge].latency;
+      const std::uint32_t latency = graph_[edge].latency + (repeats && graph_[edge].latency != 0 ? kTestHeadStart : 0);
       const bool starts_early = earlier.is_load && !earlier.follows_load && latency != 0;
       earlier.lead = std::max(earlier.lead, now_ + latency + (starts_early ? kHeadStart : 0));
       --earlier.unmet;

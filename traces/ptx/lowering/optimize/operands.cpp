@@ -4,6 +4,7 @@
 #include <span>
 #include <tuple>
 
+#include "traces/ptx/lowering/finish/dependences.h"
 #include "traces/ptx/lowering/opcodes.h"
 #include "traces/ptx/lowering/passes.h"
 
@@ -28,6 +29,7 @@ class Legalizer {
       code_ = &body_.blocks[node].code;
       code_->clear();
       immediates_.clear();
+      in_tight_loop_ = is_tight_loop(node, original);
       for (Instr* instr : original) {
         if (instr->effect == Effect::wall) immediates_.clear();
         if (instr->form != Form::phi) legalize(*instr);
@@ -37,6 +39,15 @@ class Legalizer {
   }
 
  private:
+  // One short block that never waits for a load, so that any further instruction would show.
+  [[nodiscard]] bool is_tight_loop(Node node, const std::vector<Instr*>& code) const {
+    constexpr std::ptrdiff_t kMostInstructions = 24;
+    const auto loads = [](const Instr* instr) { return assumed_latency(*instr) == kAssumedLoadLatency; };
+    const Block& block = body_.blocks[node];
+    return body_.optimized && std::ranges::count(block.successors, node) != 0 && std::ranges::none_of(code, loads) &&
+           std::ranges::count_if(code, &Instr::issues) <= kMostInstructions;
+  }
+
   [[nodiscard]] File file_of(const Instr& instr) const {
     return instr.results.empty() ? File::general : body_.values[instr.results.front()].file;
   }
@@ -127,12 +138,17 @@ class Legalizer {
     return is_uniform;
   }
 
-  // An immediate is not worth a register for long: it is loaded again after each branch, in a loop too.
+  // An immediate is not worth a register for long: it is loaded again after each branch, unless the loop is tight.
   void load_immediate(const Instr& instr, Operand operand, File file) {
     Words& loaded = immediates_[{operand.front().number, operand.back().number, file}];
     if (!body_.optimized) loaded.clear();
     for (std::size_t word = 0; word < operand.size(); ++word) {
-      if (loaded.size() == word) loaded.push_back(fresh_copy(instr, operand[word], file, false));
+      if (loaded.size() == word) {
+        Instr& move = create_move(instr, operand[word], file);
+        move.guard = {};
+        in_tight_loop_ ? body_.append(body_.blocks[instr.block].dominator, move) : code_->push_back(&move);
+        loaded.push_back(move.result());
+      }
       operand[word].rebind(loaded[word]);
     }
   }
@@ -210,7 +226,7 @@ class Legalizer {
   }
 
   Body& body_;
-  bool reads_constants_;
+  bool reads_constants_, in_tight_loop_ = false;
   std::vector<Instr*>* code_ = nullptr;
   std::multimap<std::uint64_t, Value> loaded_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, File>, Words> immediates_;  // by their first and last words
