@@ -14,6 +14,8 @@ namespace warpsim {
 inline constexpr unsigned kByteLanes = 16;
 using ByteLanes = std::uint8_t __attribute__((vector_size(kByteLanes)));
 
+inline constexpr ByteLanes kLaneNumbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 inline ByteLanes load_lanes(const std::uint8_t* bytes) {
   ByteLanes lanes;
   std::memcpy(&lanes, bytes, kByteLanes);
@@ -76,22 +78,6 @@ inline unsigned smallest_pair(ByteLanes high, ByteLanes low) {
   pairs = lesser(pairs, __builtin_shufflevector(pairs, pairs, 1, 0, 3, 2));
   return (lesser(pairs, pairs >> 16)[0] & 0xffff) ^ 0x8000;
 }
-
-#if defined(__x86_64__)
-#define WARPSIM_WITH_AVX [[gnu::target("avx")]]
-inline bool host_has_avx() { return __builtin_cpu_supports("avx") != 0; }
-
-// The same, on a host that has it.
-WARPSIM_WITH_AVX inline unsigned smallest_pair_by_avx(ByteLanes high, ByteLanes low) {
-  const auto highs = reinterpret_cast<__m128i>(high), lows = reinterpret_cast<__m128i>(low);
-  const __m128i pairs = _mm_min_epu16(_mm_unpacklo_epi8(lows, highs), _mm_unpackhi_epi8(lows, highs));
-  return static_cast<std::uint16_t>(_mm_cvtsi128_si32(_mm_minpos_epu16(pairs)));
-}
-#else
-#define WARPSIM_WITH_AVX
-inline bool host_has_avx() { return false; }
-inline unsigned smallest_pair_by_avx(ByteLanes high, ByteLanes low) { return smallest_pair(high, low); }
-#endif
 
 // Calls `visit(first)` for each group of `count` bytes, a multiple of kByteLanes from that up to 64.
 template <typename Visit>

@@ -31,7 +31,7 @@ inline constexpr unsigned kStallCount = static_cast<unsigned>(Stall::drain) + 1;
 const Counter& counter_of(Stall reason);
 
 // Totals for one Site over a launch. A stall is charged to the instruction that waited.
-struct SiteStats {
+struct alignas(64) SiteStats {
   std::uint64_t issued = 0;
   std::uint64_t lanes = 0;  // active lanes, summed over issues
   std::array<std::uint64_t, kStallCount> stall_cycles{};

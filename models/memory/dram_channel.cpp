@@ -83,7 +83,7 @@ Cycle DramChannel::transfer(Address address, Ticks length, Cycle now, Counters& 
   if (ideal_) return now;
   if (now >= next_refresh_) refresh(now);
   const std::uint64_t row = address >> row_shift_;
-  OpenRow& open = rows_[scramble(row) % rows_.size()];
+  OpenRow& open = rows_[place_of(row)];
   if (open.row != row || now > open.closes) {
     ++counters[kActivations];
     const Cycle bank_free = banks_[deal(row, bank_count_).bin].reserve(now, row_cycle_ticks_);

@@ -23,6 +23,7 @@ class DramChannel {
   // caller's. `address` counts this channel's bytes only.
   Cycle read(Address address, unsigned sectors, Cycle now, Counters& counters);
   Cycle write(Address address, unsigned sectors, Cycle now, Counters& counters);
+  void prefetch_row(Address address) const { prefetch_soon(&rows_[place_of(address >> row_shift_)]); }
   void prefetch_state() const { prefetch(this, 3 * kHostLineBytes); }
 
  private:
@@ -32,6 +33,7 @@ class DramChannel {
     Cycle opens = 0, closes = 0;
   };
 
+  [[nodiscard]] std::size_t place_of(std::uint64_t row) const { return scramble(row) % rows_.size(); }
   Cycle transfer(Address address, Ticks length, Cycle now, Counters& counters);
   void refresh(Cycle now);
 

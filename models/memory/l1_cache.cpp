@@ -48,6 +48,7 @@ void L1Cache::reset(std::uint32_t carveout) {
     tags_->clear();
   } else {
     tags_.emplace(config_, config_[kReplacement], sets, ways_);
+    usual_ = tags_->shape() == kUsualShape && !ideal_ && !prefetches();
   }
 }
 

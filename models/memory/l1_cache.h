@@ -26,16 +26,19 @@ class L1Cache {
   void reset(std::uint32_t carveout);
   void invalidate();
 
-  [[gnu::always_inline]] Outcome load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters) {
-    if (ideal_) return {0, 0};
-    const unsigned set = set_of(access.line);
-    CacheLine* line = tags_->find(set, access.line);
+  // Whether it is a real cache of 32 ways with LRU and no prefetcher. If so, `usual` may be true below.
+  [[nodiscard]] bool is_usual() const { return usual_; }
+
+  [[gnu::always_inline]] Outcome load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters, bool usual = false) {
+    if (!usual && ideal_) return {0, 0};
+    const TagArray::Set set = look_for(access.line, usual);
+    CacheLine* line = set.find();
     const auto missing = static_cast<SectorMask>(access.sectors & ~(line != nullptr ? line->valid : 0U));
     if (missing == 0) return {(line->filling & access.sectors) != 0 ? Cycle{line->ready} : 0, 0};
     if (port_.room_at(RequestKind::read) > now) return {kNever, 0};
     const Cycle ready = port_.next_reply();
     if (line == nullptr) {
-      line = tags_->insert(set, access.line, counters, missing, ready);
+      line = &set.insert(counters, missing, ready);
     } else {
       line->fill(missing, now, ready);
     }
@@ -43,29 +46,33 @@ class L1Cache {
     return {ready, missing};
   }
   // Keeps the whole sectors of a store, which the caller also sends to L2.
-  void store(const LineAccess& access, bool local, Counters& counters) {
+  [[gnu::always_inline]] void store(const LineAccess& access, bool local, Counters& counters, bool usual = false) {
     // A stack is private to its thread, so the bytes beside those written do not matter.
     const unsigned kept = local ? access.sectors : access.sectors & ~access.partial;
     if (kept == 0) return;
-    const unsigned set = set_of(access.line);
-    if (CacheLine* line = tags_->find(set, access.line)) return line->set_valid(line->valid | kept);
-    tags_->insert(set, access.line, counters, static_cast<SectorMask>(kept));
+    const TagArray::Set set = look_for(access.line, usual);
+    if (CacheLine* line = set.find()) return line->set_valid(line->valid | kept);
+    set.insert(counters, static_cast<SectorMask>(kept));
   }
-  void drop(Address line) { tags_->erase(set_of(line), line); }
-  void prefetch_line(Address line) { tags_->prefetch_line(set_of(line), line); }
+  void drop(Address line) { look_for(line, false).erase(); }
+  [[gnu::always_inline]] void prefetch_line(Address line, bool usual) { look_for(line, usual).prefetch_line(); }
   void prefetch_sets() { tags_->prefetch_sets(); }
 
   [[nodiscard]] bool prefetches() const { return prefetcher_ != nullptr; }
   void prefetch_after(const Prefetcher::Load& load, Cycle now, Launch& launch, Counters& counters);
 
  private:
-  [[nodiscard]] unsigned set_of(Address line) const { return tags_->set_of(line >> line_shift_); }
+  static constexpr auto kUsualShape = TagArray::Shape::lru(32);
+
+  [[gnu::always_inline]] TagArray::Set look_for(Address line, bool usual) {
+    return tags_->look_for(line, tags_->set_of(line >> line_shift_), usual ? kUsualShape : tags_->shape());
+  }
 
   const Config& config_;
   CrossbarPort& port_;
   unsigned line_shift_, ways_;
   std::uint32_t size_;
-  bool ideal_, shares_storage_;
+  bool ideal_, shares_storage_, usual_ = false;
   std::optional<TagArray> tags_;
   std::unique_ptr<Prefetcher> prefetcher_;
   std::vector<Address> guesses_;

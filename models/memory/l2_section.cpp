@@ -76,17 +76,15 @@ void fill(CacheLine& line, unsigned sectors, Cycle now, Cycle ready) {
 
 Cycle arrival(const CacheLine& line, unsigned sectors) { return (line.filling & sectors) != 0 ? Cycle{line.ready} : 0; }
 
-void drop_copy(TagArray& tags, unsigned set, Address line) {
-  if (CacheLine* copy = tags.peek(set, line)) copy->valid = 0;
+void drop_copy(const TagArray::Set& set) {
+  if (CacheLine* copy = set.peek()) copy->valid = 0;
 }
 
 }  // namespace
 
 L2Section::L2Section(const Config& config, const AddressMap& map, unsigned number)
     : map_(map),
-      ideal_(config[kIdeal]),
       even_sets_(config[kEvenSets]),
-      same_lines_(config[kL1LineBytes] == config[kL2LineBytes]),
       sets_(sets_per_slice(config)),
       partitions_(config[kL2Partitions]),
       slices_per_side_(map.slices_per_side()),
@@ -123,12 +121,43 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
   while (slices_.size() < std::size_t{partitions_} * map.slices_per_side()) {
     slices_.push_back({TagArray(config, config[kReplacement], sets, config[kWays])});
   }
+  form_ = {slices_.front().tags.shape(), config[kIdeal], config[kL1LineBytes] == config[kL2LineBytes]};
 }
 
-[[gnu::flatten]] Cycle L2Section::serve(const Request& request, const Target& target, Counters& counters) {
+[[gnu::flatten]] void L2Section::serve(const std::vector<const Routed*>& requests, unsigned thread) {
+  form_ == kUsualForm ? serve_all(requests, thread, kUsualForm) : serve_all(requests, thread, form_);
+}
+
+void L2Section::serve_all(const std::vector<const Routed*>& requests, unsigned thread, Form form) {
+  const auto prefetch_sets = [&](const Routed* routed) {
+    const Target& target = routed->target;
+    prefetch_soon(routed->request);
+    // A write looks for a copy in the other partition, even if that is not the SM's.
+    slice_of(target.slice, 0).tags.prefetch_set(target.set, form.tags);
+    slice_of(target.slice, partitions_ - 1).tags.prefetch_set(target.set, form.tags);
+  };
+  const auto prefetch_lines = [&](const Routed* routed) {
+    const Target& target = routed->target;
+    const Address first = routed->request->access.line, line = form.same_lines ? first : first >> line_shift_ << line_shift_;
+    channels_[target.channel].prefetch_row(target.in_channel);
+    target.home->tags.look_for(line, target.set, form.tags).prefetch_line();
+    if (partitions_ > 1) target.near->tags.look_for(line, target.set, form.tags).prefetch_line();
+  };
+  in_pipeline(requests, prefetch_sets, prefetch_lines, [&](const Routed* routed) {
+    Request& request = *routed->request;
+    LaunchStats& stats = request.launch->stats[thread];
+    const Cycle reply = serve_one(request, routed->target, stats.counters, form);
+    request.reply = reply + request.walk;
+    // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
+    if (!returns_data(request.kind)) stats.last_activity = most(stats.last_activity, reply - least(reply, hit_latency_));
+  });
+}
+
+// Returns when the reply reaches the SM.
+Cycle L2Section::serve_one(const Request& request, const Target& target, Counters& counters, Form form) {
   const LineAccess& access = request.access;
   const Cycle start =
-      same_lines_ ? serve_piece(request, {access.line, target, access.sectors, request.sent, counters}, access.partial)
+      form.same_lines ? serve_piece(request, {access.line, target, access.sectors, request.sent, counters, form}, access.partial)
                   : serve_in_pieces(request, target, counters);
   return most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
 }
@@ -150,7 +179,7 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
     target.in_channel += offset;
     target.set = set_of(whole.in_slice + offset);
     const unsigned partial = (access.partial >> first & line_mask) << shift;
-    start = most(start, serve_piece(request, {line, target, sectors << shift, request.sent, counters}, partial));
+    start = most(start, serve_piece(request, {line, target, sectors << shift, request.sent, counters, form_}, partial));
   }
   return start;
 }
@@ -177,14 +206,14 @@ Cycle L2Section::read(const Piece& piece, const Request& request) {
   Slice& near = piece.near();
   Cycle start = request.reply;
   if (!request.multicast) start = most(start, use_port(near, piece, count_sectors(piece.sectors) * read_sector_ticks_));
-  CacheLine* line = ideal_ ? nullptr : near.tags.find(piece.target.set, piece.line);
-  const unsigned missing = ideal_ ? 0 : piece.sectors & ~(line != nullptr ? line->valid : 0U);
+  CacheLine* line = piece.form.ideal ? nullptr : piece.in(near).find();
+  const unsigned missing = piece.form.ideal ? 0 : piece.sectors & ~(line != nullptr ? line->valid : 0U);
   if (reads_data(request.kind) && !request.multicast) {
     piece.counters[kReadSectors] += count_sectors(piece.sectors);
     piece.counters[kReadMisses] += count_sectors(missing);
     piece.counters[kReadHits] += count_sectors(piece.sectors & ~missing);
   }
-  if (missing == 0) return ideal_ ? start : most(start, arrival(*line, piece.sectors));
+  if (missing == 0) return piece.form.ideal ? start : most(start, arrival(*line, piece.sectors));
   if (!piece.is_far()) {
     if (line == nullptr) line = &add_line(near, piece, start);
     return fetch(*line, piece, piece.sectors, start);
@@ -222,7 +251,7 @@ Cycle L2Section::fetch(CacheLine& line, const Piece& piece, unsigned sectors, Cy
 Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_bytes) {
   piece.counters[kWriteSectors] += count_sectors(piece.sectors);
   Cycle done = reach_home(piece, partial);
-  if (ideal_) return done;
+  if (piece.form.ideal) return done;
   if (piece.is_far()) done = most(done, write_to_copy(piece, partial));
   Slice& home = piece.home();
   CacheLine& line = line_for(home, piece, done);
@@ -243,7 +272,7 @@ Cycle L2Section::write_to_copy(const Piece& piece, unsigned partial) {
   Slice& near = piece.near();
   const unsigned whole = piece.sectors & ~partial;
   Cycle done = piece.now;
-  CacheLine* copy = whole != 0 ? &line_for(near, piece, done) : near.tags.peek(piece.target.set, piece.line);
+  CacheLine* copy = whole != 0 ? &line_for(near, piece, done) : piece.in(near).peek();
   if (copy == nullptr) return done;
   copy->set_valid(copy->valid | whole);
   const Cycle ready = copy->ready, reached = near.port.free_at();
@@ -265,10 +294,10 @@ Cycle L2Section::update(const Piece& piece, const LineAccess& access) {
   const Cycle start = home.atomics.reserve(piece.now, length);
   piece.counters[kAtomicWait] += start - piece.now;
   Cycle done = reach_home(piece, 0);
-  if (ideal_) return most(done, start);
-  if (piece.is_far()) drop_copy(piece.near().tags, piece.target.set, piece.line);
+  if (piece.form.ideal) return most(done, start);
+  if (piece.is_far()) drop_copy(piece.in(piece.near()));
   done = most(start, read_home(piece, piece.sectors, done));
-  CacheLine& line = *home.tags.peek(piece.target.set, piece.line);
+  CacheLine& line = *piece.in(home).peek();
   line.set_dirty(line.dirty | piece.sectors);
   return done + (piece.is_far() ? link_latency_ : 0);
 }
@@ -278,10 +307,10 @@ Cycle L2Section::reach_home(const Piece& piece, unsigned partial) {
   const Ticks length =
       write_ticks_ + count_sectors(piece.sectors) * write_sector_ticks_ + count_sectors(partial) * partial_ticks_;
   const Cycle start = use_port(piece.near(), piece, length);
-  if (ideal_) return start;
+  if (piece.form.ideal) return start;
   for (unsigned partition = 0; partition < partitions_; ++partition) {
     Slice& other = slice_of(piece.target.slice, partition);
-    if (&other != &piece.home() && &other != &piece.near()) drop_copy(other.tags, piece.target.set, piece.line);
+    if (&other != &piece.home() && &other != &piece.near()) drop_copy(piece.in(other));
   }
   if (!piece.is_far()) return start;
   return most(most(start, cross_link(piece, piece.sectors)), use_port(piece.home(), piece, length));
@@ -300,13 +329,13 @@ Cycle L2Section::cross_link(const Piece& piece, unsigned sectors) const {
 
 // Finds or adds the piece's line. `room` is raised to when a dirty victim has left.
 CacheLine& L2Section::line_for(Slice& slice, const Piece& piece, Cycle& room) {
-  CacheLine* const found = slice.tags.find(piece.target.set, piece.line);
+  CacheLine* const found = piece.in(slice).find();
   return found != nullptr ? *found : add_line(slice, piece, room);
 }
 
 CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
   CacheLine evicted{};
-  CacheLine& line = *slice.tags.insert(piece.target.set, piece.line, piece.counters, 0, 0, &evicted);
+  CacheLine& line = piece.in(slice).insert(piece.counters, 0, 0, &evicted);
   if (evicted.dirty != 0) room = most(room, write_back(evicted, piece.now, piece.counters));
   return line;
 }
@@ -328,7 +357,7 @@ CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
   if (slice.partial_lines.size() <= partial_line_limit_) return 0;
   const Address oldest = slice.partial_lines.front();
   slice.partial_lines.pop_front();
-  CacheLine* const kept = slice.tags.peek(set_of(map_.locate(oldest).in_slice), oldest);
+  CacheLine* const kept = slice.tags.look_for(oldest, set_of(map_.locate(oldest).in_slice)).peek();
   if (kept == nullptr || (kept->dirty & ~kept->valid) == 0) return 0;
   const Cycle taken = write_back(*kept, now, counters);
   kept->set_valid(kept->valid | kept->dirty);
@@ -339,9 +368,9 @@ CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
 void L2Section::preload(Address line, const Location& location, Counters& counters) {
   const unsigned set = set_of(location.in_slice);
   for (unsigned partition = 0; partition < partitions_; ++partition)
-    slice_of(location.slice, partition).tags.erase(set, line);
+    slice_of(location.slice, partition).tags.look_for(line, set).erase();
   const auto whole = static_cast<SectorMask>((1U << (1U << (line_shift_ - kSectorShift))) - 1);
-  slice_of(location.slice, location.home).tags.insert(set, line, counters, whole);
+  slice_of(location.slice, location.home).tags.look_for(line, set).insert(counters, whole);
 }
 
 void L2Section::prefetch_state() const {

@@ -33,6 +33,11 @@ class alignas(64) L2Section {
     // When the near slice will have taken all the requests served so far.
     [[nodiscard]] Cycle free_at() const { return near->port.free_at(); }
   };
+  struct Routed {
+    Request* request;
+    Target target;
+    Cycle sent;
+  };
 
   L2Section(const Config& config, const AddressMap& map, unsigned number);
 
@@ -46,27 +51,23 @@ class alignas(64) L2Section {
             location.channel,
             location.slice};
   }
-  // Returns when the reply reaches the SM. Calls must come in order of Request::sent.
-  Cycle serve(const Request& request, const Target& target, Counters& counters);
+  // Gives each request its reply. They must come in the order in which they were sent.
+  void serve(const std::vector<const Routed*>& requests, unsigned thread);
   // Puts a whole line in its home slice without taking any time.
   void preload(Address line, const Location& location, Counters& counters);
   void clear();
   // Into the host's cache: what all requests read.
   void prefetch_state() const;
-  // These bring what `serve` will read into the host's cache, the second once the first has arrived.
-  void prefetch_sets(const Target& target) {
-    target.home->tags.prefetch_set(target.set);
-    // A write looks for a copy in the other partition, even if that is not the SM's.
-    Slice& other = slice_of(target.slice, target.home == &slices_[target.slice] ? partitions_ - 1 : 0);
-    other.tags.prefetch_set(target.set);
-  }
-  [[gnu::always_inline]] void prefetch_lines(const Target& target, const Request& request) const {
-    const Address line = request.access.line >> line_shift_ << line_shift_;
-    target.home->tags.prefetch_line(target.set, line);
-    if (partitions_ > 1) target.near->tags.prefetch_line(target.set, line);
-  }
 
  private:
+  // What every request's way depends on. The usual values are given as constants, which makes code for those alone.
+  struct Form {
+    TagArray::Shape tags;
+    bool ideal, same_lines;
+
+    bool operator==(const Form&) const = default;
+  };
+  static constexpr Form kUsualForm{TagArray::Shape::lru(16), false, true};
   // The part of a request that lies in one L2 line.
   struct Piece {
     Address line;
@@ -74,7 +75,9 @@ class alignas(64) L2Section {
     unsigned sectors;
     Cycle now;
     Counters& counters;
+    Form form;
 
+    [[nodiscard, gnu::always_inline]] TagArray::Set in(Slice& slice) const { return slice.tags.look_for(line, target.set, form.tags); }
     [[nodiscard]] Slice& near() const { return *target.near; }
     [[nodiscard]] Slice& home() const { return *target.home; }
     [[nodiscard]] bool is_far() const { return target.near != target.home; }
@@ -85,6 +88,8 @@ class alignas(64) L2Section {
     const std::uint64_t number = in_slice >> line_shift_;
     return even_sets_ ? deal(number, sets_).bin : static_cast<unsigned>(scramble(number) * sets_.value() >> 32);
   }
+  void serve_all(const std::vector<const Routed*>& requests, unsigned thread, Form form);
+  Cycle serve_one(const Request& request, const Target& target, Counters& counters, Form form);
   Cycle serve_in_pieces(const Request& request, const Target& whole, Counters& counters);
   Cycle serve_piece(const Request& request, const Piece& piece, unsigned partial);
   Cycle read(const Piece& piece, const Request& request);
@@ -103,7 +108,8 @@ class alignas(64) L2Section {
   Cycle note_partial(Slice& slice, Address line, Cycle now, Counters& counters);
 
   const AddressMap& map_;
-  bool ideal_, even_sets_, same_lines_;
+  Form form_{};
+  bool even_sets_;
   Divisor sets_;
   unsigned partitions_, slices_per_side_, line_shift_, request_sectors_;
   std::size_t partial_line_limit_;

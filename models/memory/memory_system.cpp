@@ -2,6 +2,7 @@
 
 #include "models/memory/parameters.h"
 #include "models/memory/time_order.h"
+#include "traces/stream/append.h"
 
 namespace warpsim {
 
@@ -47,8 +48,9 @@ void MemorySystem::accept(CrossbarPort& port) {
   const auto prefetch_merge = [&](const Request* request) { gpc.port.prefetch_for(*request); };
   in_pipeline(gpc.sorted, prefetch_request, prefetch_merge, [&](Request* request) {
     const Location location = map_.locate(request->access.line);
-    const Routed& routed =
-        gpc.by_section[location.section].emplace_back(request, sections_[location.section].l2, location, partition);
+    std::vector<Routed>& queue = gpc.by_section[location.section];
+    append(queue, {request, sections_[location.section].l2.target_of(location, partition), request->sent});
+    const Routed& routed = queue.back();
     prefetch_soon(&routed + 2);
     const Cycle backlog = most(routed.target.free_at(), window_start) - window_start;
     gpc.port.pass(*request, backlog, request->launch->stats[thread].counters);
@@ -69,23 +71,7 @@ void MemorySystem::serve(unsigned section_number, Cycle window_start, unsigned t
   for (const Gpc& gpc : gpcs_)
     prefetch(gpc.by_section[section_number].data(), gpc.by_section[section_number].size() * sizeof(Routed));
   sort_by_time(window_start, each_request, section.sorted);
-  const auto prefetch_sets = [&](const Routed* routed) {
-    prefetch_soon(routed->request);
-    section.l2.prefetch_sets(routed->target);
-  };
-  const auto prefetch_lines = [&](const Routed* routed) {
-    section.l2.prefetch_lines(routed->target, *routed->request);
-  };
-  in_pipeline(section.sorted, prefetch_sets, prefetch_lines, [&](const Routed* routed) {
-    Request& request = *routed->request;
-    LaunchStats& stats = request.launch->stats[thread];
-    const Cycle reply = section.l2.serve(request, routed->target, stats.counters);
-    request.reply = reply + request.walk;
-    // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
-    if (!returns_data(request.kind)) {
-      stats.last_activity = std::max(stats.last_activity, reply - std::min(reply, least_latency_));
-    }
-  });
+  section.l2.serve(section.sorted, thread);
 }
 
 void MemorySystem::preload(Address first, std::uint64_t bytes) {

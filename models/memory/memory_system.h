@@ -31,14 +31,7 @@ class MemorySystem {
   void clear_caches();
 
  private:
-  struct Routed {
-    Routed(Request* of, L2Section& l2, const Location& location, unsigned partition)
-        : request(of), target(l2.target_of(location, partition)), sent(of->sent) {}
-
-    Request* request;
-    L2Section::Target target;
-    Cycle sent;
-  };
+  using Routed = L2Section::Routed;
   struct alignas(64) Gpc {
     GpcPort port;
     std::vector<std::span<Request>> accepted;

@@ -10,15 +10,20 @@
 
 namespace warpsim {
 
-// `ranks` has a byte for each way, 0 for the newest, and is padded to `stride`, a multiple of kByteLanes.
-[[gnu::always_inline]] inline void make_newest(std::uint8_t* ranks, unsigned stride, unsigned way) {
+// `ranks` has a byte for each way, 0 for the newest, and is padded to `stride`, a multiple of kByteLanes. The way that
+// has `old_rank` becomes the newest.
+[[gnu::always_inline]] inline void renew_rank(std::uint8_t* ranks, unsigned stride, unsigned old_rank) {
   using Ranks = std::int8_t __attribute__((vector_size(kByteLanes)));
-  const auto rank = reinterpret_cast<Ranks>(all_lanes(ranks[way]));
+  const auto rank = reinterpret_cast<Ranks>(all_lanes(old_rank));
   for_each_group(stride, [&](unsigned first) {
     const auto group = reinterpret_cast<Ranks>(load_lanes(ranks + first));
     // A true comparison is all ones.
     store_lanes(ranks + first, reinterpret_cast<ByteLanes>((group - (group < rank)) & (group != rank)));
   });
+}
+
+[[gnu::always_inline]] inline void make_newest(std::uint8_t* ranks, unsigned stride, unsigned way) {
+  renew_rank(ranks, stride, ranks[way]);
 }
 
 class RecencyOrder {

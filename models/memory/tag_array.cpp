@@ -8,35 +8,34 @@ namespace warpsim {
 
 TagArray::TagArray(const Config& config, std::string_view policy, unsigned sets, unsigned ways)
     : sets_(sets),
-      ways_(ways),
-      stride_(round_up(ways, kByteLanes)),
-      directory_(divide_up(std::size_t{sets} * 2 * stride_, kHostLineBytes)),
+      shape_{ways, round_up(ways, kByteLanes), policy != "lru"},
+      directory_(divide_up(std::size_t{sets} * 2 * shape_.stride, kHostLineBytes)),
       lines_(new CacheLine[std::size_t{sets} * ways]),
-      policy_(policy == "lru" ? nullptr : make_policy<ReplacementPolicy>(policy, {config, sets, ways})) {
-  std::iota(ranks_of(0), ranks_of(0) + stride_, 0);
+      policy_(shape_.has_policy ? make_policy<ReplacementPolicy>(policy, {config, sets, ways}) : nullptr) {
+  std::iota(ranks_of(0), ranks_of(0) + shape_.stride, 0);
   std::reverse(ranks_of(0), ranks_of(0) + ways);
-  for (unsigned set = 1; set < sets; ++set) std::copy_n(ranks_of(0), stride_, ranks_of(set));
+  for (unsigned set = 1; set < sets; ++set) std::copy_n(ranks_of(0), shape_.stride, ranks_of(set));
 }
 
 unsigned TagArray::fill_by_policy(unsigned set, Address line, Counters& counters) {
-  const std::uint64_t empty = find_bytes(marks_of(set), stride_, kEmpty) & ~std::uint64_t{0} >> (kMaxWays - ways_);
-  const unsigned way = empty != 0 ? lowest_bit(empty) : least(policy_->victim(set, counters), ways_ - 1);
+  const std::uint64_t empty = find_bytes(marks_of(set), shape_.stride, kEmpty) & ~std::uint64_t{0} >> (kMaxWays - shape_.ways);
+  const unsigned way = empty != 0 ? lowest_bit(empty) : least(policy_->victim(set, counters), shape_.ways - 1);
   policy_->on_fill(set, way, line);
   return way;
 }
 
 void TagArray::make_empty(unsigned set, unsigned way) {
   marks_of(set)[way] = kEmpty;
-  const std::span ranks(ranks_of(set), ways_);
+  const std::span ranks(ranks_of(set), shape_.ways);
   const std::uint8_t before = ranks[way];
   for (std::uint8_t& rank : ranks) rank = static_cast<std::uint8_t>(rank - (rank > before ? 1 : 0));
-  ranks[way] = static_cast<std::uint8_t>(ways_ - 1);
+  ranks[way] = static_cast<std::uint8_t>(shape_.ways - 1);
 }
 
 void TagArray::clear() {
   if (!std::exchange(used_, false)) return;
   for (unsigned set = 0; set < sets(); ++set) {
-    for (unsigned first = 0; first < stride_; first += kByteLanes)
+    for (unsigned first = 0; first < shape_.stride; first += kByteLanes)
       store_lanes(marks_of(set) + first, all_lanes(kEmpty));
   }
 }

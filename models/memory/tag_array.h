@@ -51,91 +51,123 @@ inline constexpr unsigned kMaxWays = 64;
 
 class TagArray {
  public:
+  // A caller that has found these to be the usual values can pass constants, and gets code for those alone.
+  struct Shape {
+    unsigned ways, stride;
+    bool has_policy;
+
+    static constexpr Shape lru(unsigned ways) { return {ways, round_up(ways, kByteLanes), false}; }
+    bool operator==(const Shape&) const = default;
+  };
+  class Set;
+
   TagArray(const Config& config, std::string_view policy, unsigned sets, unsigned ways);
 
   [[nodiscard]] unsigned sets() const { return static_cast<unsigned>(sets_.value()); }
+  [[nodiscard]] Shape shape() const { return shape_; }
   // `number` counts the lines that this cache can hold, so that neighbours fall in different sets.
   [[nodiscard]] unsigned set_of(std::uint64_t number) const { return deal(number, sets_).bin; }
 
-  // Null if the line is absent. `find` tells the replacement policy, `peek` does not.
-  CacheLine* peek(unsigned set, Address line) { return locate(set, line).line; }
-  [[gnu::always_inline]] CacheLine* find(unsigned set, Address line) {
-    const auto [found, way] = locate(set, line);
-    if (found == nullptr) return nullptr;
-    policy_ != nullptr ? policy_->on_hit(set, way) : make_newest(ranks_of(set), stride_, way);
-    return found;
-  }
-  // Adds an absent line, whose `sectors` arrive at `ready`. `evicted` gets the line that it replaces, if there is one.
-  [[gnu::always_inline]] CacheLine* insert(unsigned set, Address line, Counters& counters, SectorMask sectors = 0,
-                                           Cycle ready = 0, CacheLine* evicted = nullptr) {
-    std::uint8_t* const marks = marks_of(set);
-    const unsigned stride = stride_;
-    const std::uint8_t mark = mark_of(line);
-    const bool has_policy = policy_ != nullptr;
-    const unsigned way = has_policy ? fill_by_policy(set, line, counters) : oldest(set);
-    CacheLine& place = line_at(set, way);
-    if (evicted != nullptr && marks[way] != kEmpty) *evicted = place;
-    place = CacheLine::of(line, sectors, ready);
-    used_ = true;
-    if (!has_policy) make_newest(marks + stride, stride, way);
-    marks[way] = mark;
-    return &place;
-  }
-  void erase(unsigned set, Address line) {
-    if (const auto [found, way] = locate(set, line); found != nullptr) make_empty(set, way);
-  }
+  // One set, as it concerns one line.
+  Set look_for(Address line, unsigned set, Shape shape);
+  Set look_for(Address line, unsigned set);
   void clear();
 
-  // Into the host's cache: what any look-up reads, and once that is there, what one for this line reads next.
-  void prefetch_set(unsigned set) { prefetch_soon(marks_of(set)); }
+  // Into the host's cache: what any look-up reads.
+  void prefetch_set(unsigned set, Shape shape) { prefetch_soon(marks_of(set, shape)); }
   void prefetch_sets() { prefetch(directory_.data(), directory_.size() * kHostLineBytes); }
-  [[gnu::always_inline]] void prefetch_line(unsigned set, Address line) {
-    const std::uint64_t matches = find_bytes(marks_of(set), stride_, mark_of(line));
-    const std::uint64_t victim = find_bytes(ranks_of(set), stride_, ways_ - 1);
-    prefetch_soon(&line_at(set, lowest_bit(matches | (victim & all_if(matches == 0)))));
-  }
 
  private:
   static constexpr std::uint8_t kEmpty = 0;
-  struct Place {
-    CacheLine* line;
-    unsigned way;
-  };
   struct alignas(kHostLineBytes) HostLine {
     std::array<std::uint8_t, kHostLineBytes> bytes;
   };
 
-  static std::uint64_t all_if(bool condition) { return 0 - static_cast<std::uint64_t>(condition); }
-  static std::uint8_t mark_of(Address line) {
-    const auto mark = static_cast<unsigned>(line * 0x9e3779b97f4a7c15 >> 56);
-    return static_cast<std::uint8_t>(mark + (mark == kEmpty ? 1 : 0));
+  std::uint8_t* marks_of(unsigned set, Shape shape) {
+    return reinterpret_cast<std::uint8_t*>(directory_.data()) + std::size_t{set} * 2 * shape.stride;
   }
-  std::uint8_t* marks_of(unsigned set) {
-    return reinterpret_cast<std::uint8_t*>(directory_.data()) + std::size_t{set} * 2 * stride_;
-  }
-  std::uint8_t* ranks_of(unsigned set) { return marks_of(set) + stride_; }
-  unsigned oldest(unsigned set) { return lowest_bit(find_bytes(ranks_of(set), stride_, ways_ - 1)); }
+  std::uint8_t* marks_of(unsigned set) { return marks_of(set, shape_); }
+  std::uint8_t* ranks_of(unsigned set) { return marks_of(set) + shape_.stride; }
   unsigned fill_by_policy(unsigned set, Address line, Counters& counters);
   void make_empty(unsigned set, unsigned way);
+
+  Divisor sets_;
+  Shape shape_;
+  bool used_ = false;
+  // For each set a byte of every tag and then the ways' ranks, so that a look-up reads one line of the host's cache.
+  // Empty ways rank as the oldest.
+  std::vector<HostLine> directory_;
   // Way by way, so that lines that are filled together lie together.
-  CacheLine& line_at(unsigned set, unsigned way) { return lines_[way * sets_.value() + set]; }
-  [[gnu::always_inline]] Place locate(unsigned set, Address line) {
-    for (auto ways = find_bytes(marks_of(set), stride_, mark_of(line)); ways != 0; ways &= ways - 1) {
-      CacheLine& candidate = line_at(set, lowest_bit(ways));
-      if (candidate.tag == line >> kSectorShift) [[likely]]
-        return {&candidate, lowest_bit(ways)};
+  std::unique_ptr<CacheLine[]> lines_;         // NOLINT(modernize-avoid-c-arrays): left untouched until filled
+  std::unique_ptr<ReplacementPolicy> policy_;  // null for lru, which the ranks give
+};
+
+class TagArray::Set {
+ public:
+  [[gnu::always_inline]] Set(TagArray& tags, Address line, unsigned number, Shape shape)
+      : tags_(tags), line_(line), number_(number), shape_(shape), marks_(tags.marks_of(number, shape)) {}
+
+  // Null if the line is absent. `find` tells the replacement policy, `peek` does not.
+  [[nodiscard, gnu::always_inline]] CacheLine* peek() const { return locate().line; }
+  [[nodiscard, gnu::always_inline]] CacheLine* find() const {
+    const auto [found, way] = locate();
+    if (found == nullptr) return nullptr;
+    shape_.has_policy ? tags_.policy_->on_hit(number_, way) : make_newest(ranks(), shape_.stride, way);
+    return found;
+  }
+  // Adds the absent line, whose `sectors` arrive at `ready`. `evicted` gets the line that it replaces, if there is one.
+  [[gnu::always_inline]] CacheLine& insert(Counters& counters, SectorMask sectors = 0, Cycle ready = 0,
+                                           CacheLine* evicted = nullptr) const {
+    const unsigned way = shape_.has_policy ? tags_.fill_by_policy(number_, line_, counters) : first_of(oldest());
+    CacheLine& place = line_at(way);
+    if (evicted != nullptr && marks_[way] != kEmpty) *evicted = place;
+    place = CacheLine::of(line_, sectors, ready);
+    tags_.used_ = true;
+    if (!shape_.has_policy) renew_rank(ranks(), shape_.stride, shape_.ways - 1);
+    marks_[way] = mark();
+    return place;
+  }
+  void erase() const {
+    if (const auto [found, way] = locate(); found != nullptr) tags_.make_empty(number_, way);
+  }
+  // Into the host's cache, once the set is there: the line, or else the one that it would replace.
+  [[gnu::always_inline]] void prefetch_line() const {
+    const std::uint64_t ways = matches(), victim = oldest();
+    prefetch_soon(&line_at(first_of(ways != 0 ? ways : victim)));
+  }
+
+ private:
+  struct Place {
+    CacheLine* line;
+    unsigned way;
+  };
+
+  static unsigned first_of(std::uint64_t ways) { return static_cast<unsigned>(__builtin_ctzll(ways)); }
+  [[nodiscard]] std::uint8_t mark() const {
+    const auto mark = static_cast<unsigned>(line_ * 0x9e3779b97f4a7c15 >> 56);
+    return static_cast<std::uint8_t>(mark + (mark == kEmpty ? 1 : 0));
+  }
+  [[nodiscard]] std::uint8_t* ranks() const { return marks_ + shape_.stride; }
+  [[nodiscard, gnu::always_inline]] std::uint64_t matches() const { return find_bytes(marks_, shape_.stride, mark()); }
+  [[nodiscard, gnu::always_inline]] std::uint64_t oldest() const { return find_bytes(ranks(), shape_.stride, shape_.ways - 1); }
+  [[nodiscard]] CacheLine& line_at(unsigned way) const { return tags_.lines_[way * tags_.sets_.value() + number_]; }
+  [[nodiscard, gnu::always_inline]] Place locate() const {
+    for (std::uint64_t ways = matches(); ways != 0; ways &= ways - 1) {
+      CacheLine& candidate = line_at(first_of(ways));
+      if (candidate.tag == line_ >> kSectorShift) [[likely]]
+        return {&candidate, first_of(ways)};
     }
     return {nullptr, 0};
   }
 
-  Divisor sets_;
-  unsigned ways_, stride_;
-  // For each set a byte of every tag and then the ways' ranks, so that a look-up reads one line of the host's cache.
-  // Empty ways rank as the oldest.
-  std::vector<HostLine> directory_;
-  std::unique_ptr<CacheLine[]> lines_;         // NOLINT(modernize-avoid-c-arrays): left untouched until filled
-  std::unique_ptr<ReplacementPolicy> policy_;  // null for lru, which the ranks give
-  bool used_ = false;
+  TagArray& tags_;
+  Address line_;
+  unsigned number_;
+  Shape shape_;
+  std::uint8_t* marks_;
 };
+
+[[gnu::always_inline]] inline TagArray::Set TagArray::look_for(Address line, unsigned set, Shape shape) { return {*this, line, set, shape}; }
+[[gnu::always_inline]] inline TagArray::Set TagArray::look_for(Address line, unsigned set) { return look_for(line, set, shape_); }
 
 }  // namespace warpsim

@@ -51,23 +51,15 @@ class GlobalPath {
 
   GlobalPath(const Config& config, unsigned sm, Port& data_port);
 
-  // The caller fills it in, and submits it.
-  Entry& add_entry() { return entries_.emplace_back(); }
-  // Serves the new entry at once if it can. Returns when it is done, or kNever if `advance` or `take_replies` will
-  // tell.
-  [[gnu::always_inline]] Cycle submit(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters) {
-    const LineAccess* const end = lines + entry.work.lines;
-    if (&entry == entries_.data()) {
-      next_cycle_ = tags_free_;
-      if (const Cycle done = tags_free_ <= now ? serve(entry, lines, now, counters) : kHeldUp; done != kHeldUp) {
-        entries_.pop_back();
-        next_cycle_ = kNever;
-        return done;
-      }
-    }
-    queue(entry, end);
-    return kNever;
-  }
+  // Serves the entry at once if it can. Returns when it is done, or kNever if `advance` or `take_replies` will tell.
+  Cycle submit(Entry entry, const LineAccess* lines, Cycle now, Counters& counters);
+  // The same, more quickly, for a load or store that gives at most a register. Its lines follow `work`.
+  struct Requester {
+    std::uint32_t pc;
+    Ticket::Kind kind;
+    std::uint8_t result, warp, sub_core;
+  };
+  Cycle transfer(const PathWork& work, Requester from, Cycle now, LaunchStats& stats);
   [[nodiscard]] unsigned queued_by(unsigned sub_core) const { return queued_[sub_core]; }
   // Completes the ticket once request `request` of this window is answered, and no sooner than `earliest`.
   void await_reply(const Ticket& ticket, std::uint32_t request, Cycle earliest);
@@ -93,11 +85,12 @@ class GlobalPath {
  private:
   static constexpr Cycle kHeldUp = kNever + 1;
 
-  void queue(const Entry& entry, const LineAccess* end);
-  Cycle serve(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters);
-  void load_lines(Entry& entry, const LineAccess* lines, Cycle read_out, Cycle now, Counters& counters);
+  // `usual` is as for L1Cache.
+  Cycle serve_or_queue(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters, bool usual);
+  Cycle serve(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters, bool usual);
+  void load_lines(Entry& entry, const LineAccess* lines, Cycle read_out, Cycle now, Counters& counters, bool usual);
+  void send_lines(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters, bool usual);
   Cycle read_out_in_turn(const Ticket& ticket, Cycle done, Cycle read_out);
-  void send_lines(Entry& entry, const LineAccess* lines, Cycle now, Counters& counters);
 
   Cycle next_cycle_ = kNever, tags_free_ = 0;
   Port& data_port_;

@@ -1,6 +1,7 @@
 #include "models/sm/load_store_unit.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "models/sm/cycles_param.h"
 
@@ -69,6 +70,14 @@ Cycle LoadStoreUnit::issue(const Instruction& instruction, TapeReader& tape) {
     }
   }
   return done;
+}
+
+// The work ends no sooner than `earliest`.
+Cycle LoadStoreUnit::use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
+  PathWork work = tape.read<PathWork>();
+  if (work.action == PathWork::Action::fence) earliest = instruction.now + std::exchange(work.extra_latency, 0);
+  return path_.submit({work, instruction.ticket, instruction.stats.launch, earliest, instruction.pc, instruction.sub_core},
+                      tape.read_all<LineAccess>(work.lines).data(), instruction.now, instruction.stats.counters);
 }
 
 Cycle LoadStoreUnit::cross_link(const Instruction& instruction, const LinkWork& work) {

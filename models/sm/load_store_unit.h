@@ -2,9 +2,9 @@
 #pragma once
 
 #include <array>
-#include <utility>
 
 #include "models/core/host_cache.h"
+#include "models/core/ring.h"
 #include "models/sm/decode/tape.h"
 #include "models/sm/global_path.h"
 #include "models/sm/read_only_caches.h"
@@ -37,21 +37,6 @@ class LoadStoreUnit {
     shared_queues_[sub_core].take(start);
     return start + work.latency;
   }
-  // And for work on the global path, which ends no sooner than `earliest`.
-  [[gnu::always_inline]] Cycle use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
-    const auto& work = tape.read<PathWork>();
-    const LineAccess* const lines = tape.read_all<LineAccess>(work.lines).data();
-    GlobalPath::Entry& entry = path_.add_entry();
-    entry.work = work;
-    entry.ticket = instruction.ticket;
-    entry.launch = instruction.stats.launch;
-    entry.done = earliest;
-    entry.pc = instruction.pc;
-    entry.sub_core = instruction.sub_core;
-    if (work.action == PathWork::Action::fence)
-      entry.done = instruction.now + std::exchange(entry.work.extra_latency, 0);
-    return path_.submit(entry, lines, instruction.now, instruction.stats.counters);
-  }
   // And for constants, of which most reads are of one address in the line that was read last.
   [[gnu::always_inline]] Cycle read_constants(Instruction instruction, TapeReader& tape) {
     const auto& work = tape.read<ConstantWork>();
@@ -83,6 +68,7 @@ class LoadStoreUnit {
   }
 
  private:
+  Cycle use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest);
   Cycle cross_link(const Instruction& instruction, const LinkWork& work);
   Cycle look_up_constants(Instruction instruction, ConstantWork work, std::span<const Address> offsets, Address bank,
                           Cycle start);

@@ -77,13 +77,13 @@ Cycle ReadOnlyCaches::load_code_line(Launch& launch, Address line, Cycle now, Co
 
 Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
   const Address line = address / kConstantLineBytes * kConstantLineBytes;
-  const unsigned set = constants_.set_of(line / kConstantLineBytes);
-  const CacheLine* found = constants_.find(set, line);
+  const TagArray::Set set = constants_.look_for(line, constants_.set_of(line / kConstantLineBytes), TagArray::Shape::lru(kConstantWays));
+  const CacheLine* found = set.find();
   if (found == nullptr) {
     ++counters[kConstantMisses];
     const Cycle arrives = parameter ? 0 : second_level(launch, line, now, counters);
     if (arrives >= kUnanswered) return arrives;
-    found = constants_.insert(set, line, counters, 0, std::max(arrives, now + constant_latency_));
+    found = &set.insert(counters, 0, std::max(arrives, now + constant_latency_));
   }
   newest_constants_ = {line, found->ready};
   return found->ready;
@@ -91,10 +91,10 @@ Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, 
 
 Cycle ReadOnlyCaches::second_level(Launch& launch, Address address, Cycle now, Counters& counters) {
   const Address line = address / kSecondLineBytes * kSecondLineBytes;
-  const unsigned set = second_.set_of(line / kSecondLineBytes);
-  if (const CacheLine* found = second_.find(set, line)) return found->ready;
+  const TagArray::Set set = second_.look_for(line, second_.set_of(line / kSecondLineBytes));
+  if (const CacheLine* found = set.find()) return found->ready;
   ++counters[kSecondMisses];
-  CacheLine* const filled = second_.insert(set, line, counters);
+  CacheLine* const filled = &set.insert(counters);
   const auto sectors = static_cast<SectorMask>((1U << request_bytes_ / kSectorBytes) - 1);
   for (Address part = line; part < line + kSecondLineBytes; part += request_bytes_) {
     filled->set_ready(port_.next_reply());

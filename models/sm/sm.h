@@ -65,19 +65,28 @@ class alignas(64) Sm {
     Cycle latest_finish;
   };
 
-  // sm.cpp: the window's loop, and the issue of an op.
+  // sm.cpp
   void begin_window(Cycle start, Cycle end);
   void end_window(Cycle end);
-  // Unless nothing is given, nothing observes either, and there are at most four sub-cores.
-  template <Given kGiven>
+
+  // sm_issue.cpp
   void run_events(Cycle end);
-  void run_events_with_avx(Cycle end);
-  void serve_event();
-  template <Given kGiven>
-  void count_issue(Warp& warp, unsigned throttled, Cycle now);
-  template <Given kGiven>
-  bool issue(Warp& warp, SubCore& sub_core, Cycle now);
-  void issue_special(Warp& warp, const PlannedOp& op, SubCore& sub_core);
+  // The same while nothing observes, and the sub-cores are usual.
+  void run_usual_events(Cycle end);
+  [[nodiscard]] Cycle next_event_before(Cycle end) { return least(least(lsu_.path().next_cycle(), sleepers_.next_cycle()), end); }
+  void serve_event(Cycle cycle);
+  static void count_issue(Warp& warp, const PlannedOp& op, Cycle now);
+  static void charge_waits(Warp& warp, unsigned throttled, Cycle now);
+  void observe_issue(Warp& warp, unsigned throttled, Cycle now);
+  // These return when the op's pipe is free again.
+  Cycle issue_global(Warp& warp, const PlannedOp& op, Cycle now);
+  Cycle issue_constant(Warp& warp, const PlannedOp& op, Cycle now);
+  Cycle issue_to_banks(Warp& warp, const PlannedOp& op, Cycle now);
+  Cycle start_any_work(Warp& warp, const PlannedOp& op, Cycle now);
+  Cycle start_work(Warp& warp, const PlannedOp& op, Start likely, Cycle now);
+  Stamp further_waits(const Warp& warp, Cycle now);
+  void finish_issue(Warp& warp, const PlannedOp& op, Cycle free_at);
+  void issue_special(Warp& warp, const PlannedOp& op);
   void issue_tensor(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void charge(Warp& warp, std::uint32_t site, Stall reason, Cycle until) {
     if (until <= warp.accounted) return;
@@ -98,6 +107,11 @@ class alignas(64) Sm {
     return most(most(warp.results[op.waits[0]], warp.results[op.waits[1]]), stamp(last_issue) + op.delay);
   }
   static Stamp operands_ready(const Warp& warp) { return operands_ready(warp, *warp.op, warp.last_issue); }
+  static Stamp more_operands_ready(const Warp& warp) {
+    Stamp ready = 0;
+    for_each_bit(warp.op->more_waits, [&](unsigned slot) { ready = most(ready, warp.results[slot]); });
+    return ready;
+  }
   static Stamp note_ready(Warp& warp, Stamp ready) {
     warp.parked = static_cast<Parked>(ready >= stamp(kNever));
     return warp.ready = ready;
@@ -109,7 +123,7 @@ class alignas(64) Sm {
   static const PlannedOp* take_step(Warp& warp) {
     const auto& step = warp.tape.read<StepEntry>();
     warp.heeded = step.heeded;
-    const std::span visits = warp.tape.read_all<VisitEntry>(step.visits);
+    const std::span visits = warp.tape.read_all<LaneMask>(step.visits);
     warp.visits = visits.empty() ? kWholeVisits.data() : visits.data();
     prefetch_soon(warp.tape.position() + kHostLineBytes);
     return warp.op = step.ops;
@@ -122,14 +136,14 @@ class alignas(64) Sm {
   bool must_sleep_first(Warp& warp);
   void sleep(Warp& warp);
   void resume(Warp& warp);
-  void park(Warp& warp, Parked why);
+  void park(Warp& warp, Parked why) {
+    warp.parked = why;
+    sub_cores_[warp.sub_core].park(warp.slot);
+  }
   void poll(Warp& warp, Parked why);
   void wake_polling();
 
   // sm_memory.cpp
-  // These two return when the op's pipe is free again.
-  Cycle issue_global(Warp& warp, const PlannedOp& op, Cycle now);
-  Cycle issue_constant(Warp& warp, const PlannedOp& op, Cycle now);
   void issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core);
   void advance_global_path();
   void take_replies(Cycle end);
@@ -137,7 +151,8 @@ class alignas(64) Sm {
   void complete(Warp& warp, const Ticket& ticket, Stamp done);
 
   // sm_waits.cpp
-  void issue_synchronisation(Warp& warp, const PlannedOp& op);
+  void issue_synchronisation(Warp& warp, const PlannedOp& op, SubCore& sub_core);
+  void synchronise(Warp& warp, const PlannedOp& op);
   static void hold(Warp& warp, Hold kind, Stall reason, Cycle until = kNever);
   bool end_hold(Warp& warp);
   Cycle hold_ends(Warp& warp) const;
@@ -153,8 +168,9 @@ class alignas(64) Sm {
   void finish_block(Block& block);
   void bind_thread(unsigned thread);
 
-  Warp& warp_at(const SubCore& sub_core, unsigned slot) { return warps_[sub_core.warp_number(slot)]; }
+  Warp& warp_at(const SubCore& sub_core, std::size_t slot) { return warps_[sub_core.warp_number(slot)]; }
 
+  Turns turns_;
   Cycle now_ = 0, next_event_ = kNever;
   WarpDecoder* decoder_ = nullptr;  // of the host thread that runs the SM
   SmObserver* observer_ = nullptr;
@@ -162,7 +178,7 @@ class alignas(64) Sm {
   unsigned sub_core_count_, ended_streams_ = 0;
   unsigned number_, thread_ = 0;
   bool signalled_ = false, progressed_ = false;
-  std::vector<SubCore> sub_cores_;  // at least four; those beyond the count get no warps
+  std::vector<SubCore> sub_cores_;
   std::vector<Warp> warps_;         // made with the first block
   Sleepers sleepers_;
   LoadStoreUnit lsu_;

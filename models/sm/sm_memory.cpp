@@ -37,31 +37,6 @@ Ticket ticket_for(Warp& warp, const PlannedOp& op) {
 
 }  // namespace
 
-// A load or store on the global path: `issue_memory`, without what these never need.
-[[gnu::flatten]] Cycle Sm::issue_global(Warp& warp, const PlannedOp& op, Cycle now) {
-  const Ticket ticket{op.kind == OpClass::load ? Ticket::Kind::registers : Ticket::Kind::drain, op.result, warp.number};
-  const Cycle done = lsu_.use_path({ticket, *warp.stats, now, op.pc, warp.sub_core}, warp.tape, 0);
-  prefetch_soon(warp.tape.position() + kHostLineBytes);
-  warp.set_result(op.result, stamp(done, Stall::long_scoreboard));
-  warp.in_flight = static_cast<std::uint16_t>(warp.in_flight + (done == kNever ? 1 : 0));
-  warp.drained = most(warp.drained, done == kNever ? 0 : done);
-  return lsu_.global_queue_full(warp.sub_core) ? kNever : now + op.interval;
-}
-
-// Likewise for constants.
-Cycle Sm::issue_constant(Warp& warp, const PlannedOp& op, Cycle now) {
-  const Cycle done = lsu_.read_constants(
-      {{Ticket::Kind::registers, op.result, warp.number}, *warp.stats, now, op.pc, warp.sub_core}, warp.tape);
-  if (done == kNever) [[unlikely]] {
-    warp.set_result(op.result, stamp(done, Stall::long_scoreboard));
-    ++warp.in_flight;
-    return now + op.interval;
-  }
-  warp.set_result(op.result, stamp(done, Stall::short_scoreboard));
-  warp.drained = most(warp.drained, done);
-  return most(now + op.interval, lsu_.shared_room_at(warp.sub_core));
-}
-
 void Sm::issue_memory(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
   const Ticket ticket = ticket_for(warp, op);
   if (op.kind == OpClass::fence) hold(warp, Hold::time, Stall::fence);

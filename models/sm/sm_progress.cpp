@@ -38,8 +38,7 @@ void Sm::proceed_carefully(Warp& warp) {
 // Returns true once an await is over. An op that issues is left with its sub-core.
 bool Sm::await_operands(Warp& warp) {
   const PlannedOp& op = *warp.op;
-  Stamp ready = operands_ready(warp);
-  for_each_bit(op.more_waits, [&](unsigned slot) { ready = std::max(ready, warp.results[slot]); });
+  const Stamp ready = most(operands_ready(warp), more_operands_ready(warp));
   if (ready >= stamp(kNever)) {
     park(warp, Parked::operands);
   } else if ((op.flags & PlannedOp::kAwait) == 0) {
@@ -52,7 +51,7 @@ bool Sm::await_operands(Warp& warp) {
   return false;
 }
 
-bool Sm::enter_step(Warp& warp) {
+[[gnu::always_inline]] inline bool Sm::enter_step(Warp& warp) {
   // Time must not depend on where a tape ends, which differs between a run and its replay. Only a scheduler that looks
   // at why warps wait can tell a sleep from a wait for operands.
   const bool is_on_tape = warp.tape.peek<StepEntry>().ops != nullptr;
@@ -126,11 +125,6 @@ void Sm::resume(Warp& warp) {
     charge(warp, warp.waiting_site(), reason_while(warp, parked), now_);
   }
   if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_cores_[warp.sub_core]);
-}
-
-void Sm::park(Warp& warp, Parked why) {
-  warp.parked = why;
-  sub_cores_[warp.sub_core].park(warp.slot);
 }
 
 void Sm::poll(Warp& warp, Parked why) {

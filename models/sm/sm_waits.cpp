@@ -20,10 +20,17 @@ AsyncGroups& groups_of(Warp& warp, const PlannedOp& op) { return warp.groups_of(
 
 }  // namespace
 
-void Sm::issue_synchronisation(Warp& warp, const PlannedOp& op) {
+[[gnu::flatten]] void Sm::issue_synchronisation(Warp& warp, const PlannedOp& op, SubCore& sub_core) {
+  sub_core.issue(warp.slot, op.pipe, now_, now_);
+  synchronise(warp, op);
+  if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_core);
+}
+
+void Sm::synchronise(Warp& warp, const PlannedOp& op) {
   const Record* record = op.has_record ? &warp.tape.read<Record>() : nullptr;
-  const bool takes_part = warp.visits[op.visit].mask != 0 && (record == nullptr || record->mask != 0);
+  const bool takes_part = warp.visits[op.visit] != 0 && (record == nullptr || record->mask != 0);
   if (!takes_part) return;
+  if (op.kind == OpClass::barrier) return arrive(warp, op, record);
   switch (op.kind) {
     case OpClass::commit_group:
       return groups_of(warp, op).commit();
@@ -58,7 +65,7 @@ void Sm::hold(Warp& warp, Hold kind, Stall reason, Cycle until) {
 
 // Returns whether the hold's end is known. Otherwise the warp is parked until it is.
 bool Sm::end_hold(Warp& warp) {
-  const Cycle end = hold_ends(warp);
+  const Cycle end = warp.hold == Hold::time ? cycle_of(warp.ready) : hold_ends(warp);
   if (end < kNever) {
     warp.hold = Hold::none;
     charge(warp, warp.held_by().site, reason_of(warp.ready), end);
@@ -70,14 +77,15 @@ bool Sm::end_hold(Warp& warp) {
   return end < kNever;
 }
 
-Cycle Sm::hold_ends(Warp& warp) const {
+// For a hold other than for a time.
+[[gnu::noinline]] Cycle Sm::hold_ends(Warp& warp) const {
   const PlannedOp& op = warp.held_by();
   switch (warp.hold) {
     case Hold::group:
       return groups_of(warp, op).done_but(op.amount);
     case Hold::cluster:
       return cluster_of(*warp.block).released_at(warp.cluster_round) + cluster_barrier_latency_;
-    case Hold::signals: {
+    default: {
       const Record* wait = op.has_record ? &warp.tape.previous<Record>() : nullptr;
       const Cycle signalled =
           wait == nullptr || wait->stride <= 0
@@ -86,8 +94,6 @@ Cycle Sm::hold_ends(Warp& warp) const {
                     .signalled_at(warp.block->rank, wait->base, static_cast<std::uint32_t>(wait->stride));
       return std::max(signalled, warp.last_issue) + mbarrier_latency_;
     }
-    default:
-      return cycle_of(warp.ready);
   }
 }
 
@@ -115,7 +121,10 @@ void Sm::release_if_complete(Block& block, unsigned number, Cycle cycle) {
     Warp& waiter = warps_[block.warps[index]];
     waiter.prefetch_tape();
     waiter.ready = stamp(std::max(complete.latest + barrier_latency_, now_ + 2), Stall::barrier);
-    if (waiter.parked != Parked::no) resume(waiter);
+    if (std::exchange(waiter.parked, Parked::no) == Parked::no) return;  // it is the last to arrive
+    waiter.hold = Hold::none;
+    charge(waiter, waiter.held_by().site, Stall::barrier, cycle_of(waiter.ready));
+    proceed(waiter, sub_cores_[waiter.sub_core]);
   });
 }
 

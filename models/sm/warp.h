@@ -25,7 +25,7 @@ enum class Parked : std::uint8_t { no, operands, hold, code, stream, drain };
 struct alignas(64) Warp {
   const PlannedOp* op = nullptr;  // the next to issue
   TapeReader tape;
-  const VisitEntry* visits = nullptr;
+  const LaneMask* visits = nullptr;
   LaunchStats* stats = nullptr;  // of the host thread that runs the SM
   Stamp ready = 0;               // when `op` has its operands, or when a hold ends
   Cycle accounted = 0;           // every cycle before this has been charged to an issue or a stall

@@ -36,6 +36,7 @@ class WarpTable {
   [[nodiscard]] unsigned rank(unsigned warp) const { return ranks_[warp]; }
   [[nodiscard]] unsigned with_rank(unsigned rank) const { return by_rank_[rank]; }
   [[nodiscard]] const std::uint8_t* ranks() const { return ranks_.data(); }
+  [[nodiscard]] const auto& by_rank() const { return by_rank_; }
 
   // Those that wait for global memory, a barrier or the like, or have not started yet.
   [[nodiscard]] WarpSet waiting_long(Cycle now) const;

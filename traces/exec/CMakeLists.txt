@@ -2,14 +2,9 @@ warpsim_part(traces_exec Eigen3::Eigen Boost::headers)
 # Only Highway's headers: see WARPSIM_WIDEST_COPY.
 target_include_directories(traces_exec SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 # Each Highway target compiles the hot handlers once more, so only these are built.
-set(rows instructions/row_moves.cpp memory/row_access.cpp)
 set(targets HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)
-set_source_files_properties(${rows} tensor/wide_product.cpp
+set_source_files_properties(instructions/row_moves.cpp memory/row_access.cpp tensor/wide_product.cpp
                             PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=~(${targets})")
-# Only matrix products do enough arithmetic to pay for the lower clock that 512-bit vectors bring.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(${rows} PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=256)
-endif()
 # A register's row is written as one type and read as another.
 target_compile_options(traces_exec PRIVATE -fno-strict-aliasing)
 # Instruction semantics are loops over lanes that the compiler vectorises. Nothing reads the host's exception flags.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "traces/exec/arithmetic/host_vectors.h"
 #include "traces/exec/decode/decode_kernel.h"
 #include "traces/exec/memory/spaces.h"
 #include "traces/stream/error.h"
@@ -115,9 +116,14 @@ std::optional<Address> LoadedModule::function_address(std::string_view name) con
 
 std::shared_ptr<const Kernel> LoadedModule::kernel(std::string_view name) {
   if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
-  auto decoded = std::make_shared<const Kernel>(decode_kernel(*this, name));
-  kernels_.emplace(name, decoded);
-  return decoded;
+  return kernels_.emplace(name, std::make_shared<const Kernel>(decode_kernel(*this, name))).first->second;
+}
+
+std::shared_ptr<const Kernel> LoadedModule::wide_kernel(std::string_view name) {
+  if (host_vectors() != HostVectors::avx512) return kernel(name);
+  if (const auto known = wide_kernels_.find(name); known != wide_kernels_.end()) return known->second;
+  const WideRows wide;
+  return wide_kernels_.emplace(name, std::make_shared<const Kernel>(decode_kernel(*this, name))).first->second;
 }
 
 }  // namespace warpsim::exec

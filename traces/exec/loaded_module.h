@@ -58,6 +58,8 @@ class LoadedModule {
 
   // Throws InputError if there is no such kernel, or if it uses an instruction that cannot be executed.
   std::shared_ptr<const Kernel> kernel(std::string_view name);
+  // The same for a long run with no timing model beside it: see WideRows.
+  std::shared_ptr<const Kernel> wide_kernel(std::string_view name);
 
  private:
   Address allocate(std::uint64_t bytes, const std::string& name);
@@ -71,7 +73,7 @@ class LoadedModule {
   std::vector<Address> owned_;
   Symbol constant_bank_;
   std::map<std::string, Symbol, std::less<>> symbols_;
-  std::map<std::string, std::shared_ptr<const Kernel>, std::less<>> kernels_;
+  std::map<std::string, std::shared_ptr<const Kernel>, std::less<>> kernels_, wide_kernels_;
 };
 
 }  // namespace warpsim::exec

@@ -101,8 +101,7 @@ AccessDecoder::AccessDecoder(const Config& config, TapeWriter& tape)
 
 void AccessDecoder::decode(const Access& access) {
   if (access.op.kind == OpClass::fence) return fence(access);
-  // An access with no active lane still takes its turn in the shared-memory pipeline.
-  if (access.mask == 0) return put(BankWork{.latency = shared_latency_});
+  if (access.mask == 0) return put(idle_work());
   switch (access.op.kind) {
     case OpClass::warp_reduce:
     case OpClass::match:
@@ -149,7 +148,7 @@ void AccessDecoder::load_or_store(const Access& access) {
   Record record =
       access.records != nullptr ? *access.records : Record::strided(Space::local, 4, access.mask, op.offset, 0);
   if (op.amount != 0) record.bytes = static_cast<std::uint8_t>(std::min(op.amount, 16U));
-  if (record.mask == 0) return put(BankWork{.latency = shared_latency_});
+  if (record.mask == 0) return put(idle_work());
   if (record.space == Space::constant) return constant(access, &record);
   ++access.site().requests;
   if (record.space == Space::shared) return shared(access, record);

@@ -64,6 +64,8 @@ class AccessDecoder {
     ++stats.requests;
     return true;
   }
+  // An access with no active lane still takes its turn in the shared-memory pipeline.
+  [[nodiscard]] BankWork idle_work() const { return {.latency = shared_latency_}; }
   // The bytes of the work of a shuffle, a system register or a parameter.
   [[nodiscard]] std::uint64_t fixed_work(const Op& op) const;
 

@@ -37,18 +37,18 @@ PlannedOp Scoreboard::plan(const Op& op, Pipe pipe, const PipeTimings& timings) 
                     .delay = delay_of(op, timings),
                     .interval = static_cast<std::uint16_t>(timing.interval + conflicts),
                     .visit = op.visit,
-                    .simple = timing.plain && !needs_slot,
+                    .has_record = op.record != kNoRecord,
                     .plain = timing.plain,
                     .routed = op.kind == OpClass::load || op.kind == OpClass::store || timing.pipe == Pipe::shared,
                     .pipe = pipe,
                     .throttle = stall_when_busy(pipe),
                     .kind = op.kind,
                     .detail = op.detail,
-                    .has_record = op.record != kNoRecord,
                     .pc = op.pc,
                     .amount = op.amount,
                     .offset = op.offset,
                     .more_waits = take_waits(op, needs_slot)};
+  planned.busy = busy_lanes(pipe, planned.interval);
   for (std::uint8_t& wait : planned.waits) {
     if (planned.more_waits != 0) wait = static_cast<std::uint8_t>(lowest_bit(planned.more_waits));
     planned.more_waits &= planned.more_waits - 1;

@@ -21,6 +21,15 @@ std::optional<StepPlans::Worker::Needs> needs_of(const Op& op, const OpTiming& t
   return synchronises && has_record ? std::optional(record) : std::nullopt;
 }
 
+// Only `simple` has to be right.
+Start likely_start(const PlannedOp& op, const Record* record) {
+  if (op.plain && op.result == 0) return Start::simple;
+  if (!op.routed) return Start::other;
+  if (op.kind == OpClass::constant_load) return Start::constants;
+  const bool is_idle = op.has_record && (record == nullptr || record->mask == 0);
+  return op.pipe == Pipe::shared || is_idle ? Start::banks : Start::path;
+}
+
 }  // namespace
 
 const StepPlans::Plan& StepPlans::find_exactly(State& from, std::uint64_t key, const Step& step,
@@ -45,6 +54,7 @@ const StepPlans::Plan& StepPlans::find_exactly(State& from, std::uint64_t key, c
                               on_chip, AccessDecoder::transfer_of(op), accesses.fixed_work(op)});
     }
     PlannedOp& planned = plan.ops.emplace_back(scoreboard.plan(op, on_chip ? Pipe::shared : timing.pipe, timings));
+    planned.forecast = forecast_of(planned.pipe, likely_start(planned, records_of(op, step)));
     if (op.pc >> ReadOnlyCaches::kCodeLineShift != code_line) planned.flags |= PlannedOp::kNewCodeLine;
     code_line = op.pc >> ReadOnlyCaches::kCodeLineShift;
     plan.visits = std::max(plan.visits, op.visit + 1U);

@@ -21,14 +21,9 @@ struct StepEntry {
   bool last = false;               // at the tape's end: the warp exits
 };
 
-struct VisitEntry {
-  LaneMask mask;
-  std::uint32_t lanes;
-};
-
 inline constexpr auto kWholeVisits = [] {
-  std::array<VisitEntry, 256> visits{};  // as many as an op can name
-  visits.fill({kAllLanes, kWarpSize});
+  std::array<LaneMask, 256> visits{};  // as many as an op can name
+  visits.fill(kAllLanes);
   return visits;
 }();
 

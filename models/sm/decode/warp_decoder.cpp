@@ -1,6 +1,7 @@
 #include "models/sm/decode/warp_decoder.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace warpsim {
 namespace {
@@ -10,6 +11,7 @@ constexpr std::size_t kTapeBytes = 8192;  // a refill ends with the step that pa
 // An op's site and address name it, except that a branch may be taken or not.
 std::uint64_t hash_of(const Step& step) {
   std::uint64_t key = step.jumped ? 1 : 2;
+  if (step.lasting) return (std::uint64_t{step.ops.size()} << 48) + reinterpret_cast<std::uintptr_t>(step.ops.data()) + key;
   for (const Op& op : step.ops) {
     key = (std::rotl(key, 23) + op.detail + (std::uint64_t{op.site} << 32 | op.pc)) * 0x9e3779b97f4a7c15;
   }
@@ -62,13 +64,14 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   if (plan == nullptr) plan = find_exactly();
 
   const std::size_t header = tape_.size();
-  tape_.make_room(sizeof(StepEntry) + bytes_on_tape<VisitEntry>(plan->visits));
+  tape_.make_room(sizeof(StepEntry) + bytes_on_tape<LaneMask>(plan->visits));
   tape_.keep<StepEntry>(1);
   const std::span visits(step.visits, plan->visits);
-  const bool is_whole = std::ranges::all_of(visits, [](const Visit& visit) { return visit.mask == kAllLanes; });
-  if (!is_whole) {
-    for (const Visit& visit : visits) tape_.write(VisitEntry{visit.mask, count_bits(visit.mask)});
-  }
+  auto* mask = tape_.next<LaneMask>();
+  LaneMask common = kAllLanes;
+  for (const Visit& visit : visits) common &= *mask++ = visit.mask;
+  const std::size_t masks = common == kAllLanes ? 0 : visits.size();
+  tape_.keep<LaneMask>(masks);
   if (!write_work(*plan, reading, step)) plan = find_exactly();
 
   stream.state = plan->after;
@@ -76,7 +79,7 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
       reading.code != nullptr &&
       reading.code->holds_code(*reading.context.stats.launch, plan->lowest_pc, plan->highest_pc, reading.code_cycle);
   const auto heeded = static_cast<std::uint8_t>(code_is_here ? ~PlannedOp::kNewCodeLine : ~0);
-  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(is_whole ? 0 : visits.size()), heeded};
+  tape_.at<StepEntry>(header) = {plan->ops.data(), static_cast<std::uint16_t>(masks), heeded};
 }
 
 // Returns whether each access goes to the pipe that the plan has for it.
@@ -87,7 +90,12 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   for (const StepPlans::Worker& worker : plan.workers) {
     tape_.make_room(AccessDecoder::kMostWorkBytes);
     const Visit& visit = step.visits[worker.visit];
-    if (worker.needs == transfer && visit.mask != 0) {
+    if (worker.needs == transfer && visit.mask == 0) {
+      tape_.write(accesses_.idle_work());
+      as_planned &= !worker.on_chip;
+      continue;
+    }
+    if (worker.needs == transfer) {
       const Record& access = step.records[visit.first_record + worker.record];
       if (accesses_.decode_usual(reading.context, worker.site, worker.transfer, access)) [[likely]] {
         as_planned &= worker.on_chip == (access.space == Space::shared);
@@ -96,6 +104,11 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
     }
     if (worker.needs == fixed_work) {
       tape_.write(worker.fixed_work);
+      continue;
+    }
+    if (worker.needs == record && visit.mask != 0) {
+      std::memcpy(tape_.next<Record>(), &step.records[visit.first_record + worker.record], sizeof(Record));
+      tape_.keep<Record>(1);
       continue;
     }
     const Op& op = step.ops[worker.op];
@@ -107,7 +120,7 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
     }
     const Record* records = records_of(op, step);
     if (worker.needs == record) {
-      tape_.write(records != nullptr ? *records : Record{});
+      tape_.write(Record{});
     } else {
       if (op.kind == OpClass::bulk_load) tape_.write(records != nullptr ? records[1] : Record{});
       as_planned &= worker.on_chip == (timings_[op.kind].pipe == Pipe::global && stays_on_chip(records));

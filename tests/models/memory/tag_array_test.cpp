@@ -21,11 +21,11 @@ TEST(TagArray, ItsOwnLruAgreesWithAListAndWithThePolicyOfThatName) {
     for (int trial = 0; trial < 3000; ++trial) {
       const Address line = (1 + random() % (ways + ways / 2 + 1)) * 128;
       const bool present = std::erase(by_age, line) != 0;
-      ASSERT_EQ(tags.find(0, line) != nullptr, present) << ways << " ways, trial " << trial;
+      ASSERT_EQ(tags.look_for(line, 0).find() != nullptr, present) << ways << " ways, trial " << trial;
       by_age.push_back(line);
       if (!present) {
         CacheLine evicted{};
-        tags.insert(0, line, counters, 0, 0, &evicted);
+        tags.look_for(line, 0).insert(counters, 0, 0, &evicted);
         if (by_way.size() < ways) {
           by_way.push_back(line);
         } else {
@@ -46,11 +46,11 @@ TEST(TagArray, AnErasedLinesWayIsFilledBeforeAnyIsEvicted) {
     TagArray tags(config, policy, 1, 4);
     const auto evicted_by = [&](Address line) {
       CacheLine evicted{};
-      tags.insert(0, line, counters, 0, 0, &evicted);
+      tags.look_for(line, 0).insert(counters, 0, 0, &evicted);
       return evicted.address();
     };
     for (const Address line : {128, 256, 384, 512}) ASSERT_EQ(evicted_by(line), 0U) << policy;
-    tags.erase(0, 384);
+    tags.look_for(384, 0).erase();
     EXPECT_EQ(evicted_by(640), 0U) << policy;
     const Address evicted = evicted_by(768);
     EXPECT_TRUE(policy == "lru" ? evicted == 128 : evicted != 0) << policy;

@@ -128,7 +128,7 @@ TEST(ByteLanes, BothWaysFindTheSmallestPair) {
       smallest = std::min(smallest, unsigned{high[lane]} << 8 | low[lane]);
     }
     ASSERT_EQ(smallest_pair(high, low), smallest) << trial;
-    ASSERT_EQ(host_has_avx() ? smallest_pair_by_avx(high, low) : smallest, smallest) << trial;
+    ASSERT_EQ(host_has_quick_lanes() ? smallest_pair_quickly(high, low)[0] : smallest, smallest) << trial;
   }
 }
 

@@ -7,6 +7,7 @@ namespace warpsim::exec {
 namespace {
 
 thread_local HostVectors widest_allowed = HostVectors::avx512;
+thread_local bool rows_are_wide = false;
 
 HostVectors widest_supported() {
 #if defined(__x86_64__)
@@ -24,6 +25,11 @@ HostVectors widest_supported() {
 }  // namespace
 
 HostVectors host_vectors() { return std::min(widest_supported(), widest_allowed); }
+
+HostVectors row_vectors() { return rows_are_wide ? host_vectors() : std::min(host_vectors(), HostVectors::avx2); }
+
+WideRows::WideRows() : before_(std::exchange(rows_are_wide, true)) {}
+WideRows::~WideRows() { rows_are_wide = before_; }
 
 HostVectorLimit::HostVectorLimit(HostVectors widest) : before_(std::exchange(widest_allowed, widest)) {}
 HostVectorLimit::~HostVectorLimit() { widest_allowed = before_; }

@@ -23,23 +23,36 @@ class HostVectorLimit {
   HostVectors before_;
 };
 
-// The best of a function's copies that the host can run. The wider two are null if they were not compiled.
+// While it lives, the handlers that this thread picks may use 512-bit vectors. Many processors lower their clock for
+// milliseconds after such an instruction, which costs the timing model more than the executor gains.
+class WideRows {
+ public:
+  WideRows();
+  WideRows(const WideRows&) = delete;
+  WideRows& operator=(const WideRows&) = delete;
+  ~WideRows();
+
+ private:
+  bool before_;
+};
+// The widest that handlers may use.
+HostVectors row_vectors();
+
+// The best of a function's copies that `vectors` allows. The wider two are null if they were not compiled.
 template <typename Function>
-Function* widest_copy(Function* baseline, std::type_identity_t<Function>* avx2,
+Function* widest_copy(HostVectors vectors, Function* baseline, std::type_identity_t<Function>* avx2,
                       std::type_identity_t<Function>* avx512) {
-  const HostVectors vectors = host_vectors();
   if (vectors == HostVectors::avx512 && avx512 != nullptr) return avx512;
   return vectors != HostVectors::baseline && avx2 != nullptr ? avx2 : baseline;
 }
 
 // The same for a function that Highway compiled. Highway's own dispatch needs its shared library, which spends
 // milliseconds measuring a timer whenever it is loaded.
-#define WARPSIM_WIDEST_COPY(function) \
-  widest_copy(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function))
+#define WARPSIM_WIDEST_COPY(vectors, function) \
+  widest_copy(vectors, &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function))
 
 // Each copy has all of kFunction inlined, for the compiler to vectorise. As they share one source, and nothing is
-// contracted or reassociated, they give the same bits. None has 512-bit vectors: many processors lower their clock for
-// milliseconds after such an instruction, which costs the timing model more than the executor gains.
+// contracted or reassociated, they give the same bits.
 template <auto kFunction>
 struct VectorCopies;
 
@@ -50,14 +63,22 @@ struct VectorCopies<kFunction> {
   [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(Arguments... arguments) {
     kFunction(arguments...);
   }
+  [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(Arguments... arguments) {
+    kFunction(arguments...);
+  }
 #endif
 };
 
-template <auto kFunction>
+// Only the commonest are worth a third copy.
+template <auto kFunction, HostVectors kWidest = HostVectors::avx2>
 auto vectorised() {
 #if defined(__x86_64__)
   using Copies = VectorCopies<kFunction>;
-  return widest_copy(&Copies::baseline, &Copies::avx2, nullptr);
+  if constexpr (kWidest == HostVectors::avx512) {
+    return widest_copy(row_vectors(), &Copies::baseline, &Copies::avx2, &Copies::avx512);
+  } else {
+    return widest_copy(row_vectors(), &Copies::baseline, &Copies::avx2, nullptr);
+  }
 #else
   return &VectorCopies<kFunction>::baseline;
 #endif

@@ -154,7 +154,7 @@ Handler fast(u32 mode) {
 // For the commonest instructions, at twice the code.
 template <auto kFunction>
 Handler fastest() {
-  return vectorised<lane_detail::Lanes<kFunction, lane_detail::kModeOfOperation>::whole_or_all>();
+  return vectorised<lane_detail::Lanes<kFunction, lane_detail::kModeOfOperation>::whole_or_all, HostVectors::avx512>();
 }
 
 // For rare instructions, and those that vectors do not help: a loop over the active lanes.

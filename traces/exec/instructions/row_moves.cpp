@@ -181,13 +181,13 @@ HWY_AFTER_NAMESPACE();
 namespace warpsim::exec {
 
 Handler move_handler(Width to, Width from, bool is_signed) {
-  return WARPSIM_WIDEST_COPY(pick_move)(to, from, is_signed);
+  return WARPSIM_WIDEST_COPY(row_vectors(), pick_move)(to, from, is_signed);
 }
 Handler comparison_handler(ptx::Type type, Relation relation) {
-  return WARPSIM_WIDEST_COPY(pick_comparison)(type, relation);
+  return WARPSIM_WIDEST_COPY(row_vectors(), pick_comparison)(type, relation);
 }
-Handler vote_handler(Vote kind) { return WARPSIM_WIDEST_COPY(pick_vote)(kind); }
-Handler shuffle_handler(ShuffleMode mode) { return WARPSIM_WIDEST_COPY(pick_shuffle)(mode); }
+Handler vote_handler(Vote kind) { return WARPSIM_WIDEST_COPY(row_vectors(), pick_vote)(kind); }
+Handler shuffle_handler(ShuffleMode mode) { return WARPSIM_WIDEST_COPY(row_vectors(), pick_shuffle)(mode); }
 
 }  // namespace warpsim::exec
 #endif

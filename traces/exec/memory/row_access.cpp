@@ -295,16 +295,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim::exec {
 
-Handler load_handler(AccessForm form) { return WARPSIM_WIDEST_COPY(pick_access)(form, true); }
-Handler store_handler(AccessForm form) { return WARPSIM_WIDEST_COPY(pick_access)(form, false); }
+Handler load_handler(AccessForm form) { return WARPSIM_WIDEST_COPY(row_vectors(), pick_access)(form, true); }
+Handler store_handler(AccessForm form) { return WARPSIM_WIDEST_COPY(row_vectors(), pick_access)(form, false); }
 
 bool land_lanes(Warp& warp, AccessForm form, const AddressOperand& address, LaneMask lanes, LandedLanes& landed) {
-  return WARPSIM_WIDEST_COPY(land_any)(warp, form, address, lanes, landed);
+  return WARPSIM_WIDEST_COPY(row_vectors(), land_any)(warp, form, address, lanes, landed);
 }
 
 bool record_nearby(ptx::WarpChunk& stream, const RecordHeader& header, const LaneAddresses& addresses, Address low,
                    std::uint32_t span) {
-  return WARPSIM_WIDEST_COPY(record_any)(stream, header, addresses, low, span);
+  return WARPSIM_WIDEST_COPY(row_vectors(), record_any)(stream, header, addresses, low, span);
 }
 
 }  // namespace warpsim::exec

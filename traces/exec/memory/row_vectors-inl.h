@@ -18,9 +18,8 @@ namespace warpsim::exec::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// AVX-512 gives its masks, but not its width: see VectorCopies.
 template <typename T>
-using ValueTag = hn::CappedTag<T, 32 / sizeof(T)>;
+using ValueTag = hn::CappedTag<T, 64 / sizeof(T)>;
 template <typename T>
 inline constexpr auto kPerVector = static_cast<unsigned>(hn::MaxLanes(ValueTag<T>()));
 

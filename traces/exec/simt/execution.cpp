@@ -19,10 +19,13 @@ constexpr std::uint64_t kMaxBlockThreads = 1024;
 constexpr std::uint64_t kMaxClusterBlocks = 32;
 constexpr std::uint64_t kMaxStackBytes = std::uint64_t{2} << 20;
 constexpr std::uint64_t kGridWorkspaceBytes = 64;
+constexpr std::uint64_t kWarpsWorthDecodingAgain = 256;
 
-std::shared_ptr<const Kernel> kernel_of(const Launch& launch) {
-  if (!launch.options.trail) return launch.module->kernel(launch.shape.kernel);
-  return std::make_shared<const Kernel>(decode_kernel(*launch.module, launch.shape.kernel, launch.options.trail));
+std::shared_ptr<const Kernel> kernel_of(const Launch& launch, bool is_timed) {
+  const LaunchShape& shape = launch.shape;
+  if (launch.options.trail) return std::make_shared<const Kernel>(decode_kernel(*launch.module, shape.kernel, launch.options.trail));
+  const bool is_wide = !is_timed && shape.grid.count() * shape.warps_per_block() >= kWarpsWorthDecodingAgain;
+  return is_wide ? launch.module->wide_kernel(shape.kernel) : launch.module->kernel(shape.kernel);
 }
 
 }  // namespace
@@ -38,7 +41,7 @@ std::string to_string(const Dim3& position) { return fmt::format("({},{},{})", p
 
 Execution::Execution(Launch request, bool is_timed)
     : launch(std::move(request)),
-      kernel(kernel_of(launch)),
+      kernel(kernel_of(launch, is_timed)),
       code(*kernel->code),
       memory(*launch.module->memory()),
       timed(is_timed) {

@@ -103,10 +103,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim::exec {
 
-Unpack half_unpacker(bool is_b) { return WARPSIM_WIDEST_COPY(pick_half_unpacker)(is_b); }
+Unpack half_unpacker(bool is_b) { return WARPSIM_WIDEST_COPY(host_vectors(), pick_half_unpacker)(is_b); }
 
 void multiply_with_widest_vectors(const PlaneProduct& product, TileSums* sums) {
-  WARPSIM_WIDEST_COPY(multiply)(product, sums);
+  WARPSIM_WIDEST_COPY(host_vectors(), multiply)(product, sums);
 }
 
 }  // namespace warpsim::exec

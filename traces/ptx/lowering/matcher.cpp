@@ -48,16 +48,16 @@ class alignas(64) WarpMatcher {
         return Fetch::ready;
       }
     }
-    return match(now != nullptr ? std::optional(*now) : std::nullopt, step);
+    return match(now, step);
   }
 
  private:
   static constexpr std::size_t kMuchBytes = 2048;
 
-  [[gnu::noinline]] Fetch match(std::optional<Cycle> now, Step& step) {
+  [[gnu::noinline]] Fetch match(const Cycle* now, Step& step) {
     if (!set_aside_.visits.empty()) take_up_again();
     for (;;) {
-      if (has_pulled_much_ && is_nearly_used_up() && !now) return set_aside();
+      if (has_pulled_much_ && is_nearly_used_up() && now == nullptr) return set_aside();
       if (position_ == chunk_.visits.size()) {
         chunk_.clear();
         position_ = 0;
@@ -70,8 +70,8 @@ class alignas(64) WarpMatcher {
     }
   }
 
-  Supply pull(std::optional<Cycle> now) {
-    const Supply supply = source_->pull(warp_, now, chunk_);
+  Supply pull(const Cycle* now) {
+    const Supply supply = source_->pull(warp_, now != nullptr ? std::optional(*now) : std::nullopt, chunk_);
     has_pulled_much_ = supply == Supply::more && chunk_.bytes() >= kMuchBytes;
     return supply;
   }
@@ -140,6 +140,7 @@ class alignas(64) WarpMatcher {
   void finish_step(const Region& region, LaneMask mask, Step& step) {
     step.records = chunk_.records.data();
     step.lists = chunk_.lists.data();
+    step.lasting = step.ops.data() == region.ops.data();
     step.jumped = region.pc != next_pc_ || (mask != last_mask_ && last_mask_ != 0);  // lanes part or meet
     last_mask_ = mask;
     next_pc_ = region.next_pc;
@@ -244,7 +245,7 @@ class alignas(64) WarpMatcher {
 
   bool pull_more() {
     drop_consumed();
-    return pull(std::nullopt) == Supply::more;
+    return pull(nullptr) == Supply::more;
   }
 
   // Keeps the chunk from growing when regions always straddle its end.
