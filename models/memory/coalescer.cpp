@@ -1,6 +1,7 @@
 #include "models/memory/coalescer.h"
 
 #include <algorithm>
+#include <span>
 
 #include "models/core/arithmetic.h"
 
@@ -88,8 +89,11 @@ void Coalescer::learn(Pattern& pattern, Record record, Address offset) {
     pattern.footprint = by_lane(record, nullptr, 0, lines);
   }
   pattern.footprint.lane_bytes = lanes * record.bytes;
-  pattern.lines.assign(lines, lines + pattern.footprint.lines);
-  for (LineAccess& access : pattern.lines) access.line -= kMiddle;
+  const std::span all(lines, pattern.footprint.lines);
+  for (LineAccess& access : all) access.line -= kMiddle;
+  const std::span first = all.first(std::min(all.size(), pattern.first_lines.size()));
+  std::ranges::copy(first, pattern.first_lines.begin());
+  more_lines_[&pattern - patterns_.data()].assign(first.end(), all.end());
 }
 
 Footprint Coalescer::by_lane(const Record& record, const Address* lists, Address base, LineAccess* lines) {

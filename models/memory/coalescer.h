@@ -32,9 +32,15 @@ class Coalescer {
     Pattern& pattern = patterns_[key.hash() % patterns_.size()];
     if (pattern.key != key) learn(pattern, record, offset);
     const Address origin = record.base - offset;
-    for (const LineAccess& access : pattern.lines) {
+    const auto place = [&](const LineAccess& access) {
       std::memcpy(lines, &access, sizeof(access));
       (lines++)->line = ((access.line + origin) & kAddressMask) | base;
+    };
+    // Both are written even if there are fewer, which takes no branch.
+    place(pattern.first_lines[0]);
+    place(pattern.first_lines[1]);
+    if (pattern.footprint.lines > pattern.first_lines.size()) {
+      for (const LineAccess& access : more_lines_[&pattern - patterns_.data()]) place(access);
     }
     return pattern.footprint;
   }
@@ -45,6 +51,8 @@ class Coalescer {
   [[nodiscard]] std::size_t most_lines(std::uint64_t bytes) const { return bytes / line_bytes_ + 2; }
 
  private:
+  static constexpr std::size_t kPatterns = 512;
+
   struct Touched {
     Address line;
     std::uint64_t words;
@@ -54,7 +62,7 @@ class Coalescer {
   struct alignas(64) Pattern {
     PatternKey key;
     Footprint footprint;
-    std::vector<LineAccess> lines;
+    std::array<LineAccess, 2> first_lines;
   };
 
   void learn(Pattern& pattern, Record record, Address offset);
@@ -66,7 +74,8 @@ class Coalescer {
 
   Address line_bytes_, pattern_span_;
   std::array<Touched, kMostLines> touched_{};
-  std::array<Pattern, 512> patterns_;  // by a hash of the record
+  std::array<Pattern, kPatterns> patterns_;  // by a hash of the record
+  std::array<std::vector<LineAccess>, kPatterns> more_lines_;
   unsigned count_ = 0;
   std::array<std::uint8_t, 256> recent_{};  // by a hash of the line: where in touched_ it may be
   std::array<std::uint64_t, 4> seen_{};     // a bit for each entry of recent_ that this access has set

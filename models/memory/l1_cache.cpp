@@ -34,7 +34,8 @@ L1Cache::L1Cache(const Config& config, CrossbarPort& port)
       ways_(config[kWays]),
       size_(config[kL1Size]),
       ideal_(config[kIdeal]),
-      shares_storage_(config[kUnifiedL1]) {
+      shares_storage_(config[kUnifiedL1]),
+ usual_(ways_ == kUsualWays && !ideal_ && config[kPrefetcher] == kNoPrefetcher) {
   if (const std::string name = config[kPrefetcher]; name != kNoPrefetcher) {
     prefetcher_ = make_policy<Prefetcher>(name, {config, config[kL1LineBytes]});
   }
@@ -48,7 +49,6 @@ void L1Cache::reset(std::uint32_t carveout) {
     tags_->clear();
   } else {
     tags_.emplace(config_, config_[kReplacement], sets, ways_);
-    usual_ = tags_->shape() == kUsualShape && !ideal_ && !prefetches();
   }
 }
 

@@ -26,7 +26,7 @@ class L1Cache {
   void reset(std::uint32_t carveout);
   void invalidate();
 
-  // Whether it is a real cache of 32 ways with LRU and no prefetcher. If so, `usual` may be true below.
+  // Whether it is a real cache of 32 ways with no prefetcher. If so, `usual` may be true below.
   [[nodiscard]] bool is_usual() const { return usual_; }
 
   [[gnu::always_inline]] Outcome load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters, bool usual = false) {
@@ -62,17 +62,18 @@ class L1Cache {
   void prefetch_after(const Prefetcher::Load& load, Cycle now, Launch& launch, Counters& counters);
 
  private:
-  static constexpr auto kUsualShape = TagArray::Shape::lru(32);
+  static constexpr unsigned kUsualWays = 32;
 
   [[gnu::always_inline]] TagArray::Set look_for(Address line, bool usual) {
-    return tags_->look_for(line, tags_->set_of(line >> line_shift_), usual ? kUsualShape : tags_->shape());
+    const TagArray::Shape shape = tags_->shape();
+    return tags_->look_for(line, tags_->set_of(line >> line_shift_), usual ? TagArray::Shape::of(kUsualWays, shape.has_policy) : shape);
   }
 
   const Config& config_;
   CrossbarPort& port_;
   unsigned line_shift_, ways_;
   std::uint32_t size_;
-  bool ideal_, shares_storage_, usual_ = false;
+  bool ideal_, shares_storage_, usual_;
   std::optional<TagArray> tags_;
   std::unique_ptr<Prefetcher> prefetcher_;
   std::vector<Address> guesses_;

@@ -85,6 +85,7 @@ void drop_copy(const TagArray::Set& set) {
 L2Section::L2Section(const Config& config, const AddressMap& map, unsigned number)
     : map_(map),
       even_sets_(config[kEvenSets]),
+      same_lines_(config[kL1LineBytes] == config[kL2LineBytes]),
       sets_(sets_per_slice(config)),
       partitions_(config[kL2Partitions]),
       slices_per_side_(map.slices_per_side()),
@@ -121,13 +122,15 @@ L2Section::L2Section(const Config& config, const AddressMap& map, unsigned numbe
   while (slices_.size() < std::size_t{partitions_} * map.slices_per_side()) {
     slices_.push_back({TagArray(config, config[kReplacement], sets, config[kWays])});
   }
-  form_ = {slices_.front().tags.shape(), config[kIdeal], config[kL1LineBytes] == config[kL2LineBytes]};
+  form_ = {slices_.front().tags.shape(), config[kIdeal]};
 }
 
 [[gnu::flatten]] void L2Section::serve(const std::vector<const Routed*>& requests, unsigned thread) {
-  form_ == kUsualForm ? serve_all(requests, thread, kUsualForm) : serve_all(requests, thread, form_);
+  if (form_ != kUsualForm) return serve_all<false>(requests, thread, form_);
+  same_lines_ ? serve_all<true>(requests, thread, kUsualForm) : serve_all<false>(requests, thread, kUsualForm);
 }
 
+template <bool kSameLines>
 void L2Section::serve_all(const std::vector<const Routed*>& requests, unsigned thread, Form form) {
   const auto prefetch_sets = [&](const Routed* routed) {
     const Target& target = routed->target;
@@ -138,7 +141,7 @@ void L2Section::serve_all(const std::vector<const Routed*>& requests, unsigned t
   };
   const auto prefetch_lines = [&](const Routed* routed) {
     const Target& target = routed->target;
-    const Address first = routed->request->access.line, line = form.same_lines ? first : first >> line_shift_ << line_shift_;
+    const Address first = routed->request->access.line, line = kSameLines ? first : first >> line_shift_ << line_shift_;
     channels_[target.channel].prefetch_row(target.in_channel);
     target.home->tags.look_for(line, target.set, form.tags).prefetch_line();
     if (partitions_ > 1) target.near->tags.look_for(line, target.set, form.tags).prefetch_line();
@@ -146,25 +149,18 @@ void L2Section::serve_all(const std::vector<const Routed*>& requests, unsigned t
   in_pipeline(requests, prefetch_sets, prefetch_lines, [&](const Routed* routed) {
     Request& request = *routed->request;
     LaunchStats& stats = request.launch->stats[thread];
-    const Cycle reply = serve_one(request, routed->target, stats.counters, form);
+    const LineAccess& access = request.access;
+    const Cycle start = kSameLines ? serve_piece(request, {access.line, routed->target, access.sectors, request.sent, stats.counters, form}, access.partial)
+                  : serve_in_pieces(request, routed->target, stats.counters, form);
+    const Cycle reply = most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
     request.reply = reply + request.walk;
     // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
     if (!returns_data(request.kind)) stats.last_activity = most(stats.last_activity, reply - least(reply, hit_latency_));
   });
 }
 
-// Returns when the reply reaches the SM.
-Cycle L2Section::serve_one(const Request& request, const Target& target, Counters& counters, Form form) {
-  const LineAccess& access = request.access;
-  const Cycle start =
-      form.same_lines ? serve_piece(request, {access.line, target, access.sectors, request.sent, counters, form}, access.partial)
-                  : serve_in_pieces(request, target, counters);
-  return most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
-}
-
-// For an L2 whose lines are longer or shorter than L1's.
-[[gnu::flatten, gnu::noinline]] Cycle L2Section::serve_in_pieces(const Request& request, const Target& whole,
-                                                                 Counters& counters) {
+// For an L2 whose lines may be longer or shorter than L1's.
+Cycle L2Section::serve_in_pieces(const Request& request, const Target& whole, Counters& counters, Form form) {
   const LineAccess& access = request.access;
   const unsigned line_sectors = 1U << (line_shift_ - kSectorShift);
   const unsigned line_mask = (1U << line_sectors) - 1;
@@ -179,7 +175,7 @@ Cycle L2Section::serve_one(const Request& request, const Target& target, Counter
     target.in_channel += offset;
     target.set = set_of(whole.in_slice + offset);
     const unsigned partial = (access.partial >> first & line_mask) << shift;
-    start = most(start, serve_piece(request, {line, target, sectors << shift, request.sent, counters, form_}, partial));
+    start = most(start, serve_piece(request, {line, target, sectors << shift, request.sent, counters, form}, partial));
   }
   return start;
 }

@@ -63,11 +63,11 @@ class alignas(64) L2Section {
   // What every request's way depends on. The usual values are given as constants, which makes code for those alone.
   struct Form {
     TagArray::Shape tags;
-    bool ideal, same_lines;
+    bool ideal;
 
     bool operator==(const Form&) const = default;
   };
-  static constexpr Form kUsualForm{TagArray::Shape::lru(16), false, true};
+  static constexpr Form kUsualForm{TagArray::Shape::of(16), false};
   // The part of a request that lies in one L2 line.
   struct Piece {
     Address line;
@@ -88,9 +88,9 @@ class alignas(64) L2Section {
     const std::uint64_t number = in_slice >> line_shift_;
     return even_sets_ ? deal(number, sets_).bin : static_cast<unsigned>(scramble(number) * sets_.value() >> 32);
   }
+  template <bool kSameLines>
   void serve_all(const std::vector<const Routed*>& requests, unsigned thread, Form form);
-  Cycle serve_one(const Request& request, const Target& target, Counters& counters, Form form);
-  Cycle serve_in_pieces(const Request& request, const Target& whole, Counters& counters);
+  Cycle serve_in_pieces(const Request& request, const Target& whole, Counters& counters, Form form);
   Cycle serve_piece(const Request& request, const Piece& piece, unsigned partial);
   Cycle read(const Piece& piece, const Request& request);
   [[nodiscard]] unsigned to_fetch(unsigned missing, unsigned valid) const;
@@ -109,7 +109,7 @@ class alignas(64) L2Section {
 
   const AddressMap& map_;
   Form form_{};
-  bool even_sets_;
+  bool even_sets_, same_lines_;
   Divisor sets_;
   unsigned partitions_, slices_per_side_, line_shift_, request_sectors_;
   std::size_t partial_line_limit_;

@@ -42,6 +42,7 @@ void MemorySystem::accept(CrossbarPort& port) {
       for (Request& request : requests) visit(&request, request.sent);
     }
   };
+  for (const std::span<Request> requests : gpc.accepted) prefetch(requests.data(), requests.size_bytes());
   sort_by_time(window_start, each_request, gpc.sorted);
   const unsigned partition = gpc_number % partitions_;
   const auto prefetch_request = [](const Request* request) { prefetch_soon(request); };

@@ -8,7 +8,7 @@ namespace warpsim {
 
 TagArray::TagArray(const Config& config, std::string_view policy, unsigned sets, unsigned ways)
     : sets_(sets),
-      shape_{ways, round_up(ways, kByteLanes), policy != "lru"},
+      shape_(Shape::of(ways, policy != "lru")),
       directory_(divide_up(std::size_t{sets} * 2 * shape_.stride, kHostLineBytes)),
       lines_(new CacheLine[std::size_t{sets} * ways]),
       policy_(shape_.has_policy ? make_policy<ReplacementPolicy>(policy, {config, sets, ways}) : nullptr) {

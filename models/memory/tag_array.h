@@ -56,7 +56,7 @@ class TagArray {
     unsigned ways, stride;
     bool has_policy;
 
-    static constexpr Shape lru(unsigned ways) { return {ways, round_up(ways, kByteLanes), false}; }
+    static constexpr Shape of(unsigned ways, bool has_policy = false) { return {ways, round_up(ways, kByteLanes), has_policy}; }
     bool operator==(const Shape&) const = default;
   };
   class Set;

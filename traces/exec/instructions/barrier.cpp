@@ -22,7 +22,7 @@ enum class Reduction : std::uint8_t { count, all, any };
 
 // Slots: the barrier's number, the count of threads, the vote. The last part of a diverged warp arrives for all.
 template <bool kWaits, bool kVotes>
-void block_barrier(Warp& warp, const Operation& op, LaneMask lanes) {
+[[gnu::flatten]] void block_barrier(Warp& warp, const Operation& op, LaneMask lanes) {
   WarpRunner& runner = runner_of(warp);
   const unsigned lane = lowest_bit(lanes);
   const std::uint32_t id = warp.row<std::uint32_t>(op.slots[0])[lane];

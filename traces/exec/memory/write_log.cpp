@@ -132,6 +132,11 @@ void WriteLog::write_in_line(std::byte* to, const std::byte* from, std::size_t b
     }
     return;
   }
+  if (bytes == kLineBytes) {
+    line.visible = line.stored = {kAllBytes, kAllBytes};
+    std::memcpy(line.data.data(), from, kLineBytes);
+    return;
+  }
   const std::size_t offset = number(to) % kLineBytes;
   const ByteMask written = bytes_from(offset, bytes);
   include(line.visible, written);
