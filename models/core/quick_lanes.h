@@ -27,7 +27,8 @@ WARPSIM_QUICK_LANES inline ByteLanes spread(std::uint8_t value) { return ByteLan
 // `changed` in the lanes that are all ones in `where`, and `kept` in those that are zero.
 WARPSIM_QUICK_LANES inline ByteLanes replaced(ByteLanes kept, ByteLanes changed, ByteLanes where) {
 #if defined(__x86_64__)
-  return reinterpret_cast<ByteLanes>(_mm_blendv_epi8(reinterpret_cast<__m128i>(kept), reinterpret_cast<__m128i>(changed), reinterpret_cast<__m128i>(where)));
+  return reinterpret_cast<ByteLanes>(_mm_blendv_epi8(
+      reinterpret_cast<__m128i>(kept), reinterpret_cast<__m128i>(changed), reinterpret_cast<__m128i>(where)));
 #else
   return (kept & ~where) | (changed & where);
 #endif
@@ -36,7 +37,8 @@ WARPSIM_QUICK_LANES inline ByteLanes replaced(ByteLanes kept, ByteLanes changed,
 // Zero in those lanes instead.
 WARPSIM_QUICK_LANES inline ByteLanes without(ByteLanes kept, ByteLanes where) {
 #if defined(__x86_64__)
-  return reinterpret_cast<ByteLanes>(_mm_andnot_si128(reinterpret_cast<__m128i>(where), reinterpret_cast<__m128i>(kept)));
+  return reinterpret_cast<ByteLanes>(
+      _mm_andnot_si128(reinterpret_cast<__m128i>(where), reinterpret_cast<__m128i>(kept)));
 #else
   return kept & ~where;
 #endif

@@ -35,7 +35,7 @@ L1Cache::L1Cache(const Config& config, CrossbarPort& port)
       size_(config[kL1Size]),
       ideal_(config[kIdeal]),
       shares_storage_(config[kUnifiedL1]),
- usual_(ways_ == kUsualWays && !ideal_ && config[kPrefetcher] == kNoPrefetcher) {
+      usual_(ways_ == kUsualWays && !ideal_ && config[kPrefetcher] == kNoPrefetcher) {
   if (const std::string name = config[kPrefetcher]; name != kNoPrefetcher) {
     prefetcher_ = make_policy<Prefetcher>(name, {config, config[kL1LineBytes]});
   }

@@ -29,7 +29,8 @@ class L1Cache {
   // Whether it is a real cache of 32 ways with no prefetcher. If so, `usual` may be true below.
   [[nodiscard]] bool is_usual() const { return usual_; }
 
-  [[gnu::always_inline]] Outcome load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters, bool usual = false) {
+  [[gnu::always_inline]] Outcome load(const LineAccess& access, Cycle now, Launch& launch, Counters& counters,
+                                      bool usual = false) {
     if (!usual && ideal_) return {0, 0};
     const TagArray::Set set = look_for(access.line, usual);
     CacheLine* line = set.find();
@@ -66,7 +67,8 @@ class L1Cache {
 
   [[gnu::always_inline]] TagArray::Set look_for(Address line, bool usual) {
     const TagArray::Shape shape = tags_->shape();
-    return tags_->look_for(line, tags_->set_of(line >> line_shift_), usual ? TagArray::Shape::of(kUsualWays, shape.has_policy) : shape);
+    return tags_->look_for(line, tags_->set_of(line >> line_shift_),
+                           usual ? TagArray::Shape::of(kUsualWays, shape.has_policy) : shape);
   }
 
   const Config& config_;

@@ -150,12 +150,17 @@ void L2Section::serve_all(const std::vector<const Routed*>& requests, unsigned t
     Request& request = *routed->request;
     LaunchStats& stats = request.launch->stats[thread];
     const LineAccess& access = request.access;
-    const Cycle start = kSameLines ? serve_piece(request, {access.line, routed->target, access.sectors, request.sent, stats.counters, form}, access.partial)
-                  : serve_in_pieces(request, routed->target, stats.counters, form);
-    const Cycle reply = most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
+    const Cycle start =
+        kSameLines
+            ? serve_piece(request, {access.line, routed->target, access.sectors, request.sent, stats.counters, form},
+                          access.partial)
+            : serve_in_pieces(request, routed->target, stats.counters, form);
+    const Cycle reply =
+        most(start, request.reply) + hit_latency_ + (most(request.flits_in(), 1U) - 1) * sector_latency_;
     request.reply = reply + request.walk;
     // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
-    if (!returns_data(request.kind)) stats.last_activity = most(stats.last_activity, reply - least(reply, hit_latency_));
+    if (!returns_data(request.kind))
+      stats.last_activity = most(stats.last_activity, reply - least(reply, hit_latency_));
   });
 }
 

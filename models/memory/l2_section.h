@@ -77,7 +77,9 @@ class alignas(64) L2Section {
     Counters& counters;
     Form form;
 
-    [[nodiscard, gnu::always_inline]] TagArray::Set in(Slice& slice) const { return slice.tags.look_for(line, target.set, form.tags); }
+    [[nodiscard, gnu::always_inline]] TagArray::Set in(Slice& slice) const {
+      return slice.tags.look_for(line, target.set, form.tags);
+    }
     [[nodiscard]] Slice& near() const { return *target.near; }
     [[nodiscard]] Slice& home() const { return *target.home; }
     [[nodiscard]] bool is_far() const { return target.near != target.home; }

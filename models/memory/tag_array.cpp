@@ -18,7 +18,8 @@ TagArray::TagArray(const Config& config, std::string_view policy, unsigned sets,
 }
 
 unsigned TagArray::fill_by_policy(unsigned set, Address line, Counters& counters) {
-  const std::uint64_t empty = find_bytes(marks_of(set), shape_.stride, kEmpty) & ~std::uint64_t{0} >> (kMaxWays - shape_.ways);
+  const std::uint64_t empty =
+      find_bytes(marks_of(set), shape_.stride, kEmpty) & ~std::uint64_t{0} >> (kMaxWays - shape_.ways);
   const unsigned way = empty != 0 ? lowest_bit(empty) : least(policy_->victim(set, counters), shape_.ways - 1);
   policy_->on_fill(set, way, line);
   return way;

@@ -56,7 +56,9 @@ class TagArray {
     unsigned ways, stride;
     bool has_policy;
 
-    static constexpr Shape of(unsigned ways, bool has_policy = false) { return {ways, round_up(ways, kByteLanes), has_policy}; }
+    static constexpr Shape of(unsigned ways, bool has_policy = false) {
+      return {ways, round_up(ways, kByteLanes), has_policy};
+    }
     bool operator==(const Shape&) const = default;
   };
   class Set;
@@ -149,7 +151,9 @@ class TagArray::Set {
   }
   [[nodiscard]] std::uint8_t* ranks() const { return marks_ + shape_.stride; }
   [[nodiscard, gnu::always_inline]] std::uint64_t matches() const { return find_bytes(marks_, shape_.stride, mark()); }
-  [[nodiscard, gnu::always_inline]] std::uint64_t oldest() const { return find_bytes(ranks(), shape_.stride, shape_.ways - 1); }
+  [[nodiscard, gnu::always_inline]] std::uint64_t oldest() const {
+    return find_bytes(ranks(), shape_.stride, shape_.ways - 1);
+  }
   [[nodiscard]] CacheLine& line_at(unsigned way) const { return tags_.lines_[way * tags_.sets_.value() + number_]; }
   [[nodiscard, gnu::always_inline]] Place locate() const {
     for (std::uint64_t ways = matches(); ways != 0; ways &= ways - 1) {
@@ -167,7 +171,11 @@ class TagArray::Set {
   std::uint8_t* marks_;
 };
 
-[[gnu::always_inline]] inline TagArray::Set TagArray::look_for(Address line, unsigned set, Shape shape) { return {*this, line, set, shape}; }
-[[gnu::always_inline]] inline TagArray::Set TagArray::look_for(Address line, unsigned set) { return look_for(line, set, shape_); }
+[[gnu::always_inline]] inline TagArray::Set TagArray::look_for(Address line, unsigned set, Shape shape) {
+  return {*this, line, set, shape};
+}
+[[gnu::always_inline]] inline TagArray::Set TagArray::look_for(Address line, unsigned set) {
+  return look_for(line, set, shape_);
+}
 
 }  // namespace warpsim

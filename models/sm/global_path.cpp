@@ -92,7 +92,8 @@ Cycle GlobalPath::serve(Entry& entry, const LineAccess* lines, Cycle now, Counte
   return kNever;
 }
 
-void GlobalPath::load_lines(Entry& entry, const LineAccess* lines, Cycle read_out, Cycle now, Counters& counters, bool usual) {
+void GlobalPath::load_lines(Entry& entry, const LineAccess* lines, Cycle read_out, Cycle now, Counters& counters,
+                            bool usual) {
   unsigned sectors = 0;
   unsigned misses = 0;
   Cycle ready = 0;
@@ -166,7 +167,8 @@ Cycle GlobalPath::serve_or_queue(Entry& entry, const LineAccess* lines, Cycle no
   return kNever;
 }
 
-[[gnu::flatten, gnu::noinline]] Cycle GlobalPath::submit(Entry entry, const LineAccess* lines, Cycle now, Counters& counters) {
+[[gnu::flatten, gnu::noinline]] Cycle GlobalPath::submit(Entry entry, const LineAccess* lines, Cycle now,
+                                                         Counters& counters) {
   return serve_or_queue(entry, lines, now, counters, false);
 }
 
@@ -175,11 +177,16 @@ Cycle GlobalPath::serve_or_queue(Entry& entry, const LineAccess* lines, Cycle no
   // With an action and a kind that are constants, each call below becomes code for those alone.
   const auto entry_of = [&](Action action, Ticket::Kind kind) {
     return Entry{{work.route, action, work.local, work.counted, work.wavefronts, work.extra_latency, work.lines},
-                 {kind, from.result, from.warp}, stats.launch, 0, from.pc, from.sub_core};
+                 {kind, from.result, from.warp},
+                 stats.launch,
+                 0,
+                 from.pc,
+                 from.sub_core};
   };
   if (work.action == Action::load) {
     Entry entry = entry_of(Action::load, Ticket::Kind::registers);
-    return cache_.is_usual() ? serve_or_queue(entry, lines, now, stats.counters, true) : serve_or_queue(entry, lines, now, stats.counters, false);
+    return cache_.is_usual() ? serve_or_queue(entry, lines, now, stats.counters, true)
+                             : serve_or_queue(entry, lines, now, stats.counters, false);
   }
   if (work.action == Action::store && cache_.is_usual()) {
     Entry entry = entry_of(Action::store, Ticket::Kind::drain);
@@ -193,7 +200,8 @@ Cycle GlobalPath::serve_or_queue(Entry& entry, const LineAccess* lines, Cycle no
   const std::uint32_t lines = entry.work.lines;
   const LineAccess* const first = lines_.data() + head_line_;
   Counters& counters = entry.launch->stats[thread].counters;
-  const Cycle done = cache_.is_usual() ? serve(entry, first, now, counters, true) : serve(entry, first, now, counters, false);
+  const Cycle done =
+      cache_.is_usual() ? serve(entry, first, now, counters, true) : serve(entry, first, now, counters, false);
   head_line_ += lines - entry.work.lines;
   if (done == kHeldUp) return {};
   --queued_[entry.sub_core];

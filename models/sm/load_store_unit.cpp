@@ -76,8 +76,9 @@ Cycle LoadStoreUnit::issue(const Instruction& instruction, TapeReader& tape) {
 Cycle LoadStoreUnit::use_path(const Instruction& instruction, TapeReader& tape, Cycle earliest) {
   PathWork work = tape.read<PathWork>();
   if (work.action == PathWork::Action::fence) earliest = instruction.now + std::exchange(work.extra_latency, 0);
-  return path_.submit({work, instruction.ticket, instruction.stats.launch, earliest, instruction.pc, instruction.sub_core},
-                      tape.read_all<LineAccess>(work.lines).data(), instruction.now, instruction.stats.counters);
+  return path_.submit(
+      {work, instruction.ticket, instruction.stats.launch, earliest, instruction.pc, instruction.sub_core},
+      tape.read_all<LineAccess>(work.lines).data(), instruction.now, instruction.stats.counters);
 }
 
 Cycle LoadStoreUnit::cross_link(const Instruction& instruction, const LinkWork& work) {

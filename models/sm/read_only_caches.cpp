@@ -77,7 +77,8 @@ Cycle ReadOnlyCaches::load_code_line(Launch& launch, Address line, Cycle now, Co
 
 Cycle ReadOnlyCaches::constant(Launch& launch, Address address, bool parameter, Cycle now, Counters& counters) {
   const Address line = address / kConstantLineBytes * kConstantLineBytes;
-  const TagArray::Set set = constants_.look_for(line, constants_.set_of(line / kConstantLineBytes), TagArray::Shape::of(kConstantWays));
+  const TagArray::Set set =
+      constants_.look_for(line, constants_.set_of(line / kConstantLineBytes), TagArray::Shape::of(kConstantWays));
   const CacheLine* found = set.find();
   if (found == nullptr) {
     ++counters[kConstantMisses];

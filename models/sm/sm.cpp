@@ -35,7 +35,8 @@ void Sm::run(Cycle start, Cycle end, unsigned thread, WarpDecoder& decoder) {
   decoder_ = &decoder;
   if (thread != thread_) bind_thread(thread);
   begin_window(start, end);
-  progressed_ = !finished_.empty() || next_event_before(end) < end || cycle_in_window(turns_.first(sub_core_count_)) < kAfterWindow;
+  progressed_ = !finished_.empty() || next_event_before(end) < end ||
+                cycle_in_window(turns_.first(sub_core_count_)) < kAfterWindow;
   if (observer_ == nullptr && sub_cores_.front().is_usual() && host_has_quick_lanes()) {
     run_usual_events(end);
   } else {

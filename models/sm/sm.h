@@ -73,7 +73,9 @@ class alignas(64) Sm {
   void run_events(Cycle end);
   // The same while nothing observes, and the sub-cores are usual.
   void run_usual_events(Cycle end);
-  [[nodiscard]] Cycle next_event_before(Cycle end) { return least(least(lsu_.path().next_cycle(), sleepers_.next_cycle()), end); }
+  [[nodiscard]] Cycle next_event_before(Cycle end) {
+    return least(least(lsu_.path().next_cycle(), sleepers_.next_cycle()), end);
+  }
   void serve_event(Cycle cycle);
   static void count_issue(Warp& warp, const PlannedOp& op, Cycle now);
   static void charge_waits(Warp& warp, unsigned throttled, Cycle now);
@@ -179,7 +181,7 @@ class alignas(64) Sm {
   unsigned number_, thread_ = 0;
   bool signalled_ = false, progressed_ = false;
   std::vector<SubCore> sub_cores_;
-  std::vector<Warp> warps_;         // made with the first block
+  std::vector<Warp> warps_;  // made with the first block
   Sleepers sleepers_;
   LoadStoreUnit lsu_;
   Port barrier_port_;

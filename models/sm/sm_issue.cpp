@@ -4,7 +4,7 @@
 namespace warpsim {
 namespace {
 
-constexpr Cycle kSpecial = 0;
+constexpr Cycle kSpecial = 0;  // in place of when a pipe is free again
 constexpr Stamp kUnknown = ~Stamp{0};
 
 }  // namespace
@@ -104,6 +104,7 @@ void Sm::observe_issue(Warp& warp, unsigned throttled, Cycle now) {
   if (warp.hold == Hold::none || end_hold(warp)) proceed(warp, sub_core);
 }
 
+// The way on from any op, once `start_work` has had it.
 [[gnu::noinline]] void Sm::finish_issue(Warp& warp, const PlannedOp& op, Cycle free_at) {
   now_ = warp.last_issue;
   if (free_at == kSpecial) {
@@ -121,7 +122,8 @@ void Sm::observe_issue(Warp& warp, unsigned throttled, Cycle now) {
   const PlannedOp& op = *warp.op;
   const unsigned flags = op.flags & warp.heeded;
   if ((flags & (PlannedOp::kEnd | PlannedOp::kAwait)) != 0) return kUnknown;
-  if ((flags & PlannedOp::kNewCodeLine) != 0 && !lsu_.read_only().holds_code(*warp.stats->launch, op.pc, op.pc, now)) return kUnknown;
+  if ((flags & PlannedOp::kNewCodeLine) != 0 && !lsu_.read_only().holds_code(*warp.stats->launch, op.pc, op.pc, now))
+    return kUnknown;
   return more_operands_ready(warp);
 }
 
@@ -141,16 +143,19 @@ void Sm::run_events(Cycle end) {
       continue;
     }
     SubCore& sub_core = sub_cores_[sub_core_of(turn)];
-    const std::size_t slot = sub_core.is_greedy_then_oldest() ? sub_core.slot_in(turn) : sub_core.pick(now, *scheduler_counters_);
+    const std::size_t slot =
+        sub_core.is_greedy_then_oldest() ? sub_core.slot_in(turn) : sub_core.pick(now, *scheduler_counters_);
     Warp& warp = warp_at(sub_core, slot);
     const PlannedOp& op = *warp.op;
-    observer_ == nullptr ? charge_waits(warp, sub_core.throttled(slot), now) : observe_issue(warp, sub_core.throttled(slot), now);
+    observer_ == nullptr ? charge_waits(warp, sub_core.throttled(slot), now)
+                         : observe_issue(warp, sub_core.throttled(slot), now);
     count_issue(warp, op, now);
     const Start start = start_of(op.forecast);
     finish_issue(warp, op, start == Start::simple ? now + op.interval : start_work(warp, op, start, now));
   }
 }
 
+// The inner loop is left for whatever may change another warp's time.
 WARPSIM_QUICK_LANES void Sm::run_usual_events(Cycle end) {
   SubCore* const sub_cores = sub_cores_.data();
   Warp* const warps = warps_.data();

@@ -30,7 +30,6 @@ void Sm::synchronise(Warp& warp, const PlannedOp& op) {
   const Record* record = op.has_record ? &warp.tape.read<Record>() : nullptr;
   const bool takes_part = warp.visits[op.visit] != 0 && (record == nullptr || record->mask != 0);
   if (!takes_part) return;
-  if (op.kind == OpClass::barrier) return arrive(warp, op, record);
   switch (op.kind) {
     case OpClass::commit_group:
       return groups_of(warp, op).commit();

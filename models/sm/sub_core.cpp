@@ -118,7 +118,8 @@ void SubCore::issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at, unsigned
   earliest_ = static_cast<std::uint8_t>(earliest);
   by_precedence_[0] = static_cast<std::uint8_t>(slot);
   offer_oldest([&](unsigned first) __attribute__((always_inline)) {
-    const ByteLanes before = load_lanes(&due_[first]) | equal(kLaneNumbers + static_cast<std::uint8_t>(first), all_lanes(slot));
+    const ByteLanes before =
+        load_lanes(&due_[first]) | equal(kLaneNumbers + static_cast<std::uint8_t>(first), all_lanes(slot));
     const ByteLanes closed = free & bound_for(pipe, first);
     const ByteLanes due = larger(before, closed);
     store_lanes(&due_[first], due);

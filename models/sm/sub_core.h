@@ -59,8 +59,10 @@ class alignas(64) SubCore {
   void issue(unsigned slot, Pipe pipe, Cycle now, Cycle free_at, unsigned issue_cycles = 1);
   // `issue` and `ready_at` in one, for a usual sub-core and a `ready` no sooner than the op's `issue_cycles`. `busy`
   // says the same as `free_at`. Returns the new offer in its first lane, and leaves it to the caller to make.
-  WARPSIM_QUICK_LANES PairLanes issue_and_go_on(Turn turn, const std::uint8_t& slot, const PlannedOp& op, ByteLanes busy, Cycle free_at, Cycle ready, const Forecast& next) {
-    const ByteLanes own = equal(spread(slot), kLaneNumbers), now = spread(static_cast<std::uint8_t>(cycle_in_window(turn)));
+  WARPSIM_QUICK_LANES PairLanes issue_and_go_on(Turn turn, std::uint8_t slot, const PlannedOp& op, ByteLanes busy,
+                                                Cycle free_at, Cycle ready, Forecast next) {
+    const ByteLanes own = equal(spread(slot), kLaneNumbers),
+                    now = spread(static_cast<std::uint8_t>(cycle_in_window(turn)));
     const ByteLanes free = larger(load_lanes(free_.data()), capped_sum(now, busy));
     const ByteLanes forecasts = replaced(load_lanes(forecasts_.data()), spread(static_cast<std::uint8_t>(next)), own);
     const ByteLanes earliest = capped_sum(now, spread(op.issue_cycles));
@@ -69,11 +71,10 @@ class alignas(64) SubCore {
     const ByteLanes due = larger(before, looked_up(free, forecasts));
     const ByteLanes throttled = without(load_lanes(throttled_.data()), own) + excess(due, larger(before, now + 1));
     const ByteLanes precedences = without(load_lanes(table_.ranks()) + 1, own);
-    const std::size_t last = slot;
     free_at_[static_cast<unsigned>(op.pipe)] = free_at;
-    table_.ready_at[last] = ready;
-    ready_[last] = ready_in_window;
-    by_precedence_[0] = static_cast<std::uint8_t>(last);
+    table_.ready_at[slot] = ready;
+    ready_[slot] = ready_in_window;
+    by_precedence_[0] = slot;
     earliest_ = earliest[0];
     store_lanes(free_.data(), free);
     store_lanes(forecasts_.data(), forecasts);
@@ -129,7 +130,7 @@ class alignas(64) SubCore {
   std::array<std::uint8_t, kByteLanes> free_{};  // `free_at_` in the window, or any cycle since that which has passed
   Cycle origin_ = 0;
   std::array<std::uint8_t, 1 + kMaxWarpsPerSubCore> by_precedence_{kNoSlot};  // slots
-  std::uint8_t earliest_ = 0;  // when another op can follow the last
+  std::uint8_t earliest_ = 0;                                                 // when another op can follow the last
   bool greedy_then_oldest_;
   unsigned slots_, warp_count_ = 0;
   std::size_t first_warp_;

@@ -66,13 +66,17 @@ class Turns {
     return all;
   }();
 
-  static const std::uint8_t* bytes_of(const Offers& offers) { return reinterpret_cast<const std::uint8_t*>(offers.data()); }
+  static const std::uint8_t* bytes_of(const Offers& offers) {
+    return reinterpret_cast<const std::uint8_t*>(offers.data());
+  }
   [[nodiscard]] ByteLanes lanes() const { return load_lanes(bytes_of(offers_)); }
   static Turn turn_in(PairLanes pairs) {
     using Words = std::uint32_t __attribute__((vector_size(kByteLanes)));
     return Turn{reinterpret_cast<Words>(pairs)[0]};
   }
-  WARPSIM_QUICK_LANES static Turn first_of(ByteLanes offers) { return turn_in(smallest_of(reinterpret_cast<PairLanes>(offers))); }
+  WARPSIM_QUICK_LANES static Turn first_of(ByteLanes offers) {
+    return turn_in(smallest_of(reinterpret_cast<PairLanes>(offers)));
+  }
 
   alignas(kByteLanes) Offers offers_{};
 };

@@ -51,7 +51,7 @@ struct Step {
   const Visit* visits = nullptr;
   const Record* records = nullptr;
   const Address* lists = nullptr;
-  bool jumped = false;  // reached by a taken branch, or by a switch to other lanes of a diverged warp
+  bool jumped = false;   // reached by a taken branch, or by a switch to other lanes of a diverged warp
   bool lasting = false;  // these ops stay at this address for the whole launch, which saves the model comparing them
 };
 

@@ -31,8 +31,12 @@ static_assert(kPipeCount <= kByteLanes);
 enum class Start : std::uint8_t { simple = 0, banks = 1 << 4, path = 2 << 4, constants = 3 << 4, other = 4 << 4 };
 enum class Forecast : std::uint8_t {};
 inline constexpr std::uint8_t kForecastPipeBits = 0xf;
-constexpr Forecast forecast_of(Pipe pipe, Start start) { return static_cast<Forecast>(static_cast<unsigned>(pipe) | static_cast<unsigned>(start)); }
-constexpr Start start_of(Forecast forecast) { return static_cast<Start>(static_cast<unsigned>(forecast) & ~unsigned{kForecastPipeBits}); }
+constexpr Forecast forecast_of(Pipe pipe, Start start) {
+  return static_cast<Forecast>(static_cast<unsigned>(pipe) | static_cast<unsigned>(start));
+}
+constexpr Start start_of(Forecast forecast) {
+  return static_cast<Start>(static_cast<unsigned>(forecast) & ~unsigned{kForecastPipeBits});
+}
 
 struct alignas(64) PlannedOp {
   // What must be seen to before the op can wait for its operands.
@@ -58,7 +62,7 @@ struct alignas(64) PlannedOp {
   Forecast forecast{};
   std::uint32_t pc = 0, amount = 0, offset = 0;
   std::uint64_t more_waits = 0;  // a bit for each slot beyond `waits`
-  ByteLanes busy{};  // of `pipe` and `interval`
+  ByteLanes busy{};              // of `pipe` and `interval`
 };
 
 }  // namespace warpsim

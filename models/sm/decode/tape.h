@@ -12,7 +12,7 @@
 
 namespace warpsim {
 
-// Starts a step. The lanes of its visits follow, unless all take part in each, and then what each op needs that is not
+// Starts a step. The masks of its visits follow, unless all take part in each, and then what each op needs that is not
 // in its plan.
 struct StepEntry {
   const PlannedOp* ops = nullptr;  // null at the tape's end

@@ -8,10 +8,11 @@ namespace {
 
 constexpr std::size_t kTapeBytes = 8192;  // a refill ends with the step that passes this
 
-// An op's site and address name it, except that a branch may be taken or not.
+// Unless they are lasting, an op's site and address name it, except that a branch may be taken or not.
 std::uint64_t hash_of(const Step& step) {
   std::uint64_t key = step.jumped ? 1 : 2;
-  if (step.lasting) return (std::uint64_t{step.ops.size()} << 48) + reinterpret_cast<std::uintptr_t>(step.ops.data()) + key;
+  if (step.lasting)
+    return (std::uint64_t{step.ops.size()} << 48) + reinterpret_cast<std::uintptr_t>(step.ops.data()) + key;
   for (const Op& op : step.ops) {
     key = (std::rotl(key, 23) + op.detail + (std::uint64_t{op.site} << 32 | op.pc)) * 0x9e3779b97f4a7c15;
   }
@@ -69,7 +70,10 @@ void WarpDecoder::adopt(DecodedStream& stream, const Launch& launch) {
   const std::span visits(step.visits, plan->visits);
   auto* mask = tape_.next<LaneMask>();
   LaneMask common = kAllLanes;
-  for (const Visit& visit : visits) common &= *mask++ = visit.mask;
+  for (const Visit& visit : visits) {
+    *mask++ = visit.mask;
+    common &= visit.mask;
+  }
   const std::size_t masks = common == kAllLanes ? 0 : visits.size();
   tape_.keep<LaneMask>(masks);
   if (!write_work(*plan, reading, step)) plan = find_exactly();

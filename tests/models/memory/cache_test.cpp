@@ -160,6 +160,36 @@ TEST(Policies, EveryPrefetcherShortensASequentialChase) {
   }
 }
 
+// Has another name, so a cache must ask it.
+class AskedLru final : public ReplacementPolicy {
+ public:
+  explicit AskedLru(const Setup& setup) : inner_(make_policy<ReplacementPolicy>("lru", setup)) {}
+  void on_hit(unsigned set, unsigned way) override { inner_->on_hit(set, way); }
+  void on_fill(unsigned set, unsigned way, Address line) override { inner_->on_fill(set, way, line); }
+  unsigned victim(unsigned set, Counters& counters) override { return inner_->victim(set, counters); }
+
+ private:
+  std::unique_ptr<ReplacementPolicy> inner_;
+};
+const Register<ReplacementPolicy, AskedLru> kAskedLru{"asked_lru", "LRU, by way of the interface."};
+
+TEST(Policies, TheCodeForUsualCachesAgreesWithThatForAny) {
+  const std::string body = repeated(20, R"(
+      ld.global.f32 %f1, [4 * random(2000000)]
+      st.global.f32 [4 * random(2000000)], %f1
+      atom.global.add.f32 %f2, [4 * random(100000)], %f1)");
+  for (const std::string gpu : {"v100", "h100"}) {
+    const auto run = [&](const std::string& name) {
+      return Rig(gpu, {"l1.replacement=" + name, "l2.replacement=" + name, "l2.size=2560 KiB", "sm.count=8"})
+          .run("grid=16 block=256", body);
+    };
+    const LaunchResult own = run("lru"), asked = run("asked_lru");
+    EXPECT_GT(own.counters.named("dram.write_bytes"), 0U) << gpu;
+    EXPECT_EQ(own.cycles, asked.cycles) << gpu;
+    EXPECT_EQ(own.counters, asked.counters) << gpu;
+  }
+}
+
 TEST(Policies, AStrideCampsOnOneChannelOnlyWithoutScrambling) {
   const auto cycles = [](const std::string& hash) {
     return Rig("v100", {"dram.address_hash=" + hash})

@@ -1,11 +1,12 @@
 // Warp schedulers, barriers, and where each cycle goes.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 #include <set>
 
-#include "models/core/byte_lanes.h"
 #include "models/sm/sleepers.h"
+#include "models/sm/turns.h"
 #include "models/sm/warp_scheduler.h"
 #include "tests/support/rig.h"
 #include "traces/formats/script/script.h"
@@ -106,9 +107,11 @@ class AskedGto final : public WarpScheduler {
 const Register<WarpScheduler, AskedGto> kAskedGto{"asked_gto", "Greedy then oldest, by way of the interface."};
 
 TEST(Schedulers, ASubCoresOwnChoiceIsThatOfGto) {
-  for (const std::string gpu : {"v100", "p100", "h100"}) {
+  for (const std::string gpu : {"v100", "p100", "h100", "rtx3090"}) {
     const auto run = [&](const std::string& name) {
-      return Rig(gpu, {"sm.scheduler=" + name, "sm.count=8"}).run("grid=90 block=224 shared=2048", kMixed);
+      const std::string sub_cores = gpu == "rtx3090" ? "8" : gpu == "p100" ? "2" : "4";
+      return Rig(gpu, {"sm.scheduler=" + name, "sm.count=8", "sm.sub_cores=" + sub_cores})
+          .run("grid=90 block=224 shared=2048", kMixed);
     };
     const LaunchResult own = run("gto"), asked = run("asked_gto");
     EXPECT_EQ(own.cycles, asked.cycles) << gpu;
@@ -129,6 +132,24 @@ TEST(ByteLanes, BothWaysFindTheSmallestPair) {
     }
     ASSERT_EQ(smallest_pair(high, low), smallest) << trial;
     ASSERT_EQ(host_has_quick_lanes() ? smallest_pair_quickly(high, low)[0] : smallest, smallest) << trial;
+  }
+}
+
+TEST(Turns, TheLeastOfferComesFirstAndThenTheLowestSubCore) {
+  if (!host_has_quick_lanes()) GTEST_SKIP() << "needs AVX2";
+  std::mt19937 random(1);
+  Turns turns;
+  std::array<Offer, kMaxSubCores> offers{};
+  offers.fill(kNoOffer);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const auto sub_core = static_cast<unsigned>(random() % kMaxSubCores);
+    offers[sub_core] = static_cast<Offer>(offer_at(252 + random() % 4) + random() % 2);  // so that many are equal
+    const Turn next = turns.after(Turn{sub_core << 16}, PairLanes{offers[sub_core], 3});
+    const auto* const least = std::ranges::min_element(offers);
+    ASSERT_EQ(offer_of(next), *least) << trial;
+    ASSERT_EQ(sub_core_of(next), static_cast<std::size_t>(least - offers.data())) << trial;
+    ASSERT_EQ(turns.first(kMaxSubCores), next) << trial;
+    ASSERT_EQ(turns.first_quickly(), next) << trial;
   }
 }
 

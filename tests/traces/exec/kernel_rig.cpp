@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <list>
 
+#include "traces/exec/arithmetic/host_vectors.h"
+
 namespace warpsim::test {
 namespace {
 
@@ -144,6 +146,7 @@ std::string message_of(FaultKind kind, Run run) {
 }  // namespace
 
 Outcome run_functionally(const TestKernel& kernel) {
+  const exec::WideRows wide;  // as a large grid would have, so that `run_both` compares the widths too
   return with_launch(kernel, [](exec::Launch launch, Outcome&) { exec::run_functional(std::move(launch), {2, 1000}); });
 }
 

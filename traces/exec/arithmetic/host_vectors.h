@@ -63,7 +63,8 @@ struct VectorCopies<kFunction> {
   [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(Arguments... arguments) {
     kFunction(arguments...);
   }
-  [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(Arguments... arguments) {
+  [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(
+      Arguments... arguments) {
     kFunction(arguments...);
   }
 #endif

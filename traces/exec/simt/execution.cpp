@@ -23,7 +23,8 @@ constexpr std::uint64_t kWarpsWorthDecodingAgain = 256;
 
 std::shared_ptr<const Kernel> kernel_of(const Launch& launch, bool is_timed) {
   const LaunchShape& shape = launch.shape;
-  if (launch.options.trail) return std::make_shared<const Kernel>(decode_kernel(*launch.module, shape.kernel, launch.options.trail));
+  if (launch.options.trail)
+    return std::make_shared<const Kernel>(decode_kernel(*launch.module, shape.kernel, launch.options.trail));
   const bool is_wide = !is_timed && shape.grid.count() * shape.warps_per_block() >= kWarpsWorthDecodingAgain;
   return is_wide ? launch.module->wide_kernel(shape.kernel) : launch.module->kernel(shape.kernel);
 }

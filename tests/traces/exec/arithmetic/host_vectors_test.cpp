@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/traces/exec/arithmetic/snippet.h"
+#include "traces/exec/simt/execution.h"
 
 namespace warpsim::test {
 namespace {
@@ -13,6 +14,9 @@ TEST(HostVectors, EveryWidthGivesTheSameBits) {
   const Words c = random_words(256, 3);
   for (const char* snippet :
        {"mad.lo.s64 %ld, %la, %lb, %lc",
+        "mad.wide.s32 %ld, %ra, %rb, %lc",
+        "fma.rn.f32 %rd, %ra, %rb, %rc",
+        "add.f64 %ld, %la, %lb",
         "mad.hi.s32 %rd, %ra, %rb, %rc",
         "div.u32 %rd, %ra, %rb",
         "rem.s32 %rd, %ra, %rb",
@@ -51,6 +55,30 @@ TEST(HostVectors, EveryWidthGivesTheSameBits) {
       EXPECT_EQ(run_snippet(snippet, a, b, c), widest) << snippet;
     }
   }
+}
+
+TEST(HostVectors, RowsAreWideOnlyOnRequest) {
+  const exec::HostVectors narrow = std::min(exec::host_vectors(), exec::HostVectors::avx2);
+  EXPECT_EQ(exec::row_vectors(), narrow);
+  {
+    const exec::WideRows wide;
+    EXPECT_EQ(exec::row_vectors(), exec::host_vectors());
+  }
+  EXPECT_EQ(exec::row_vectors(), narrow);
+}
+
+TEST(HostVectors, OnlyAFunctionalRunOfManyWarpsIsDecodedAgain) {
+  const auto module = std::make_shared<exec::LoadedModule>(
+      std::make_shared<const ptx::Module>(
+          ptx::parse_module(".version 8.3\n.target sm_90\n.address_size 64\n.entry k() { ret; }", "k.ptx")),
+      std::make_shared<exec::DeviceMemory>());
+  const auto kernel_for = [&](std::uint32_t warps, bool is_timed) {
+    return exec::Execution({module, {.kernel = "k", .grid = {warps}, .block = {kWarpSize}}}, is_timed).kernel;
+  };
+  EXPECT_EQ(kernel_for(255, false), module->kernel("k"));
+  EXPECT_EQ(kernel_for(256, false), module->wide_kernel("k"));
+  EXPECT_EQ(kernel_for(256, true), module->kernel("k"));
+  EXPECT_EQ(module->wide_kernel("k") != module->kernel("k"), exec::host_vectors() == exec::HostVectors::avx512);
 }
 
 }  // namespace

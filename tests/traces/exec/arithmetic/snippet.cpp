@@ -5,6 +5,7 @@
 #include <cstring>
 #include <random>
 
+#include "traces/exec/arithmetic/host_vectors.h"
 #include "traces/exec/launch.h"
 
 namespace warpsim::test {
@@ -52,6 +53,7 @@ Words run_snippet(std::string_view snippet, const Words& a, Words b, Words c,
                       {.kernel = "snippet", .block = {static_cast<std::uint32_t>(a.size())}},
                       std::vector<std::byte>(sizeof address)};
   std::memcpy(launch.parameters.data(), &address, sizeof address);
+  const exec::WideRows wide;
   exec::run_functional(launch);
 
   Words results;
