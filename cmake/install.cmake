@@ -16,7 +16,7 @@ set_target_properties(warpsim_library PROPERTIES EXPORT_NAME warpsim)
 set_target_properties(warpsim_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS warpsim_library warpsim_headers EXPORT warpsim INCLUDES DESTINATION ${headers})
 install(EXPORT warpsim NAMESPACE warpsim:: FILE warpsimConfig.cmake DESTINATION ${package})
-write_basic_package_version_file(warpsimConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(warpsimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/warpsimConfigVersion.cmake DESTINATION ${package})
 install(DIRECTORY models sim traces DESTINATION ${headers} FILES_MATCHING PATTERN "*.h"
         REGEX "/(traces/examples|traces/workloads|results/schema|results/queries)$" EXCLUDE)

@@ -28,7 +28,7 @@ inline void prefetch(const void* first, std::size_t bytes) {
 // Calls `work` for each item, `second` a few items earlier and `first` earlier still, so that those two can prefetch.
 template <typename Item, typename First, typename Second, typename Work>
 void in_pipeline(const std::vector<Item>& items, const First& first, const Second& second, const Work& work) {
-  constexpr std::size_t kDistance = 4;
+  constexpr std::size_t kDistance = 14;  // items that take about as long as a miss to the host's memory
   const Item* const end = items.data() + items.size();
   for (std::size_t index = 0; index < 2 * kDistance && index < items.size(); ++index) first(items[index]);
   for (std::size_t index = 0; index < kDistance && index < items.size(); ++index) second(items[index]);

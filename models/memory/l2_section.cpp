@@ -263,7 +263,7 @@ Cycle L2Section::write(const Piece& piece, unsigned partial, unsigned partial_by
     const std::uint64_t written = (was_partial ? line.written : 0U) + partial_bytes;
     line.written = written & 0xfffU;
     if (written >= count_sectors(incomplete) * kSectorBytes) line.set_valid(line.valid | incomplete);
-    if (!was_partial) done = most(done, note_partial(home, piece.line, piece.now, piece.counters));
+    if (!was_partial) done = most(done, note_partial(home, {piece.line, piece.target.set}, piece.now, piece.counters));
   }
   return done + (piece.is_far() ? link_latency_ : 0);
 }
@@ -353,12 +353,17 @@ CacheLine& L2Section::add_line(Slice& slice, const Piece& piece, Cycle& room) {
   return most(start, now + write_buffer_) - write_buffer_;
 }
 
-[[gnu::noinline]] Cycle L2Section::note_partial(Slice& slice, Address line, Cycle now, Counters& counters) {
+[[gnu::noinline]] Cycle L2Section::note_partial(Slice& slice, PartialLine line, Cycle now, Counters& counters) {
   slice.partial_lines.push_back(line);
   if (slice.partial_lines.size() <= partial_line_limit_) return 0;
-  const Address oldest = slice.partial_lines.front();
+  const auto set_of_next = [&](std::size_t later) {
+    const PartialLine& next = slice.partial_lines[least(later, partial_line_limit_)];
+    return slice.tags.look_for(next.line, next.set);
+  };
+  set_of_next(2).prefetch();
+  set_of_next(1).prefetch_line();
+  CacheLine* const kept = set_of_next(0).peek();
   slice.partial_lines.pop_front();
-  CacheLine* const kept = slice.tags.look_for(oldest, set_of(map_.locate(oldest).in_slice)).peek();
   if (kept == nullptr || (kept->dirty & ~kept->valid) == 0) return 0;
   const Cycle taken = write_back(*kept, now, counters);
   kept->set_valid(kept->valid | kept->dirty);

@@ -14,11 +14,15 @@ namespace warpsim {
 // Every resource on a request's path is reserved as of the cycle at which the SM sent it, which keeps each queue in
 // order. The request is delayed by the longest of its waits.
 class alignas(64) L2Section {
+  struct PartialLine {
+    Address line;
+    unsigned set;
+  };
   struct Slice {
     TagArray tags;
     Port port, link, atomics;
-    std::deque<Address> partial_lines;  // oldest first
-    Address updated_line = 0;           // by the latest atomic
+    std::deque<PartialLine> partial_lines;  // oldest first
+    Address updated_line = 0;               // by the latest atomic
     unsigned updated_sectors = 0;
   };
 
@@ -107,7 +111,7 @@ class alignas(64) L2Section {
   CacheLine& line_for(Slice& slice, const Piece& piece, Cycle& room);
   CacheLine& add_line(Slice& slice, const Piece& piece, Cycle& room);
   Cycle write_back(CacheLine line, Cycle now, Counters& counters);
-  Cycle note_partial(Slice& slice, Address line, Cycle now, Counters& counters);
+  Cycle note_partial(Slice& slice, PartialLine line, Cycle now, Counters& counters);
 
   const AddressMap& map_;
   Form form_{};

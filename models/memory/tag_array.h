@@ -132,6 +132,7 @@ class TagArray::Set {
   void erase() const {
     if (const auto [found, way] = locate(); found != nullptr) tags_.make_empty(number_, way);
   }
+  void prefetch() const { prefetch_soon(marks_); }
   // Into the host's cache, once the set is there: the line, or else the one that it would replace.
   [[gnu::always_inline]] void prefetch_line() const {
     const std::uint64_t ways = matches(), victim = oldest();

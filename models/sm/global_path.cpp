@@ -195,6 +195,13 @@ Cycle GlobalPath::serve_or_queue(Entry& entry, const LineAccess* lines, Cycle no
   return submit(entry_of(work.action, from.kind), lines, now, stats.counters);
 }
 
+[[gnu::flatten]] void GlobalPath::prefetch_tags(const PathWork& work) {
+  if (!cache_.is_usual()) return;
+  const auto* const lines = reinterpret_cast<const LineAccess*>(&work + 1);
+  for (const LineAccess& access : std::span(lines, least(work.lines, kLinesWorthPrefetching - 1)))
+    cache_.prefetch_line(access.line, true);
+}
+
 [[gnu::flatten]] GlobalPath::Outcome GlobalPath::advance(Cycle now, unsigned thread) {
   Entry& entry = entries_[head_];
   const std::uint32_t lines = entry.work.lines;

@@ -78,6 +78,8 @@ class GlobalPath {
   void compact();
   // Into the host's cache, at a window's start.
   void prefetch_state();
+  // Likewise, the tags for work that a warp will issue next. Its lines follow `work`.
+  void prefetch_tags(const PathWork& work);
 
   CrossbarPort& port() { return port_; }
   L1Cache& cache() { return cache_; }

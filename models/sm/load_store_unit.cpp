@@ -30,7 +30,8 @@ const Counter kTensorWavefronts{{"shared.tensor_wavefronts", "wavefronts", "Cycl
 // clang-format off
 const Counter kConstantAccesses{{"constant.accesses", "addresses", "Distinct addresses in constant loads."}};
 const Counter kConstantBusy{{"constant.busy", "1/1024 cycles", "Time that the constant caches were busy."}};
-const Counter kSharedWavefronts{{"shared.wavefronts", "wavefronts", "Cycles of the data banks spent on shared memory and shuffles.",
+const Counter kSharedWavefronts{{"shared.wavefronts", "wavefronts",
+    "Cycles of the data banks spent on shared memory, shuffles and reads of special registers.",
     "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"}};
 // clang-format on
 

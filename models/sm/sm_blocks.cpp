@@ -64,7 +64,7 @@ void Sm::start_block(BlockStart& start) {
     warp.number = static_cast<std::uint8_t>(sub_cores_[number].warp_number(slot));
     warp.index = static_cast<std::uint8_t>(index);
     warp.stats = &stats;
-    prefetch(&warp.stream);
+    prefetch(&warp.stream, 2 * kHostLineBytes);
     block.warps[index] = warp.number;
     stats.counters[kWarpCycles] -= warp.accounted;
     ++stats.counters[kWarpsStarted];

@@ -198,6 +198,8 @@ WARPSIM_QUICK_LANES void Sm::run_usual_events(Cycle end) {
           break;
         }
       }
+      if (start_of(next->forecast) == Start::path && warp.tape.peek<Route>() == Route::path)
+        lsu_.path().prefetch_tags(warp.tape.peek<PathWork>());
       const Cycle ready = cycle_of(note_ready(warp, most(least_ready, operands_ready(warp, *next, now))));
       turn = turns_.after(turn, sub_core.issue_and_go_on(turn, warp.slot, op, busy, free_at, ready, next->forecast));
     } while (offer_of(turn) < too_late);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -53,6 +54,10 @@ class Client {
   virtual void note_machine_query(std::string_view what) = 0;
   // To call now and then while the workload is busy with something else. Throws if the user has ended the run.
   virtual void check_interrupt() = 0;
+
+  // For moving a copy's bytes. Calls `piece` for parts that cover them once, on several host threads if they are many.
+  using Piece = std::function<void(std::uint64_t offset, std::uint64_t bytes)>;
+  virtual void for_each_piece(std::uint64_t bytes, const Piece& piece) = 0;
 };
 
 }  // namespace warpsim

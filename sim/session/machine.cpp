@@ -31,6 +31,7 @@ Machine::Machine(Config config, SessionOptions options)
                  return execute(kernel, first, end);
                }),
       copy_engines_(config_, costs_.gpus),
+      movers_(options_.engine.threads),
       order_(options_.listener) {
   for (unsigned gpu = 0; gpu < costs_.gpus; ++gpu) {
     gpus_.push_back({TimedGpu(config_, options_.engine),
@@ -45,6 +46,14 @@ void Machine::expect_clients(std::size_t count) {
     gpu.admission.set_rules(count > 1 && options_.sharing == Sharing::time_slicing,
                             serial ? 1 : costs_.concurrent_kernels);
   }
+}
+
+void Machine::for_each_piece(std::uint64_t bytes, const Client::Piece& piece) {
+  constexpr std::uint64_t kPieceBytes = std::uint64_t{2} << 20;  // a huge page, so that no two threads clear the same
+  movers_.for_each(divide_up(bytes, kPieceBytes), bytes > kPieceBytes, [&](std::size_t index, unsigned /*thread*/) {
+    piece(index * kPieceBytes, std::min(kPieceBytes, bytes - index * kPieceBytes));
+  });
+  if (double* total = options_.engine.parallel_seconds) *total += movers_.take_shared_seconds();
 }
 
 void Machine::add(const TaskPtr& task, std::span<const TaskPtr> after) {

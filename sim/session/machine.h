@@ -5,6 +5,7 @@
 #include <span>
 
 #include "models/device/copy_engines.h"
+#include "sim/engine/workers.h"
 #include "sim/session/admission.h"
 #include "sim/session/kernel_catalog.h"
 #include "sim/session/launch_order.h"
@@ -34,6 +35,7 @@ class Machine {
   void fail(Tenant& tenant, std::exception_ptr failure);
   // Says so if the user chose launches to time, and there was none like that.
   void warn_of_empty_selection() const;
+  void for_each_piece(std::uint64_t bytes, const Client::Piece& piece);
 
  private:
   struct Gpu {
@@ -64,6 +66,7 @@ class Machine {
   KernelCatalog catalog_;
   Sampler sampler_;
   CopyEngines copy_engines_;
+  Workers movers_;  // of the bytes of copies
   std::deque<Gpu> gpus_;
   LaunchOrder order_;
   ActivityLog activity_;

@@ -41,6 +41,7 @@ class StreamClient final : public Client {
   void warn(std::string_view message) override;
   void note_machine_query(std::string_view what) override;
   void check_interrupt() override;
+  void for_each_piece(std::uint64_t bytes, const Piece& piece) override { machine_.for_each_piece(bytes, piece); }
 
   // Waits for whatever is left in the streams, as the end of a process does.
   void drain();

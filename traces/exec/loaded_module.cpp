@@ -120,7 +120,7 @@ std::shared_ptr<const Kernel> LoadedModule::kernel(std::string_view name) {
 }
 
 std::shared_ptr<const Kernel> LoadedModule::wide_kernel(std::string_view name) {
-  if (host_vectors() != HostVectors::avx512) return kernel(name);
+  if (row_vectors() == host_vectors()) return kernel(name);
   if (const auto known = wide_kernels_.find(name); known != wide_kernels_.end()) return known->second;
   const WideRows wide;
   return wide_kernels_.emplace(name, std::make_shared<const Kernel>(decode_kernel(*this, name))).first->second;

@@ -15,6 +15,23 @@ constexpr std::uint64_t kLarge = std::uint64_t{64} << 20;
 
 double rate_gbs(const CopyReport& copy) { return static_cast<double>(copy.bytes) / duration_ns(copy.place); }
 
+TEST(Copies, PiecesCoverTheBytesOnceAndOnlySeveralCountAsShared) {
+  constexpr std::uint64_t kPiece = std::uint64_t{2} << 20;
+  for (const std::uint64_t bytes : {std::uint64_t{0}, std::uint64_t{1}, kPiece, kPiece + 1, 5 * kPiece - 1}) {
+    double shared_seconds = 0;
+    SessionRig rig;
+    rig.options.engine = {.threads = 2, .parallel_seconds = &shared_seconds};
+    std::vector<std::uint8_t> visits(bytes);
+    rig.run([&](Client& client) {
+      client.for_each_piece(bytes, [&](std::uint64_t offset, std::uint64_t count) {
+        for (std::uint64_t index = offset; index < offset + count; ++index) ++visits.at(index);
+      });
+    });
+    EXPECT_EQ(static_cast<std::uint64_t>(std::ranges::count(visits, 1)), bytes);
+    EXPECT_EQ(shared_seconds > 0, bytes > kPiece) << bytes;
+  }
+}
+
 TEST(Streams, KernelsOfOneStreamTakeTurnsAndThoseOfTwoOverlapWithTheirOwnCounters) {
   SessionRig rig;
   rig.run([](Client& client) {

@@ -103,6 +103,15 @@ TEST_F(Cuda, ADeadlockEndsTheProgramWithItsOutputSoFar) {
 
 TEST_F(Cuda, TheProgramsChildrenDoNotGetTheStandIn) { EXPECT_EQ(run(kUnlike, {"--", "child_environment"}).out, "0\n"); }
 
+TEST_F(Cuda, ALargeCopyArrivesWholeOrFailsOnAnyNumberOfThreads) {
+  for (const char* threads : {"1", "2"}) {
+    const Outcome outcome = run(kUnlike, {"--threads", threads, "--", "large_copies"});
+    EXPECT_THAT(outcome.out, testing::StartsWith("back == sent = 1\n"));
+    EXPECT_THAT(outcome.out, HasSubstr("cudaErrorInvalidValue"));
+    EXPECT_THAT(outcome.err, HasSubstr("memory that the program does not have"));
+  }
+}
+
 TEST_F(Cuda, EachGpuHasItsOwnVariablesAndPeersCopy) {
   EXPECT_EQ(run(kUnlike, {"--set", "host.gpus=2", "--", "two_gpus"}).out, "gpus = 2\nfetch(second) = 4\n");
   EXPECT_EQ(query("SELECT device FROM kernel_results"), (Words{"0", "0", "1"}));

@@ -104,6 +104,23 @@ TEST(WriteLog, BehavesLikeMemoryToItsOwnDomain) {
   }
 }
 
+TEST(WriteLog, ForgetsEachWindowsLinesHoweverManyPass) {
+  constexpr std::size_t kLines = 50;
+  std::vector<std::byte> memory(kLines * WriteLog::kLineBytes);
+  WriteLog log;
+  for (unsigned window = 0; window < 6000; ++window) {
+    const auto written = static_cast<std::byte>(1 + window % 255);
+    const auto cell = [&](std::size_t line) { return &memory[line * WriteLog::kLineBytes]; };
+    for (std::size_t line = window % 2; line < kLines; line += 2) log.write(cell(line), &written, 1);
+    for (std::size_t line = 0; line < kLines; ++line) {
+      std::byte seen{};
+      log.read(&seen, cell(line), 1);
+      ASSERT_EQ(seen, line % 2 == window % 2 ? written : std::byte{0}) << window;
+    }
+    log.clear();
+  }
+}
+
 TEST(WriteLog, ShowsNoGuessAtAHiddenUpdate) {
   std::uint32_t cell = 1;
   std::uint32_t seen = 0;

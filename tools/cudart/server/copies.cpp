@@ -72,7 +72,13 @@ bool Copies::move_row(Address to, Address from, std::uint64_t bytes) {
   std::byte* const target = memory_.device()->host_pointer(to, bytes);
   const std::byte* const source = memory_.device()->host_pointer(from, bytes);
   if (target != nullptr && source != nullptr) {
-    std::memmove(target, source, bytes);
+    if (to < from + bytes && from < to + bytes) {
+      std::memmove(target, source, bytes);
+    } else {
+      client_.for_each_piece(bytes, [&](std::uint64_t offset, std::uint64_t count) {
+        std::memcpy(target + offset, source + offset, count);
+      });
+    }
     return true;
   }
   if (target != nullptr) {

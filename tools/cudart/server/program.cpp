@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <utility>
 
@@ -10,6 +11,19 @@ namespace warpsim::cudart {
 namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
+
+// Gives 0, or why it failed.
+int transfer(pid_t process, Address remote, std::span<std::byte> local, bool writing) {
+  while (!local.empty()) {
+    const iovec ours{local.data(), local.size()};
+    const iovec theirs{reinterpret_cast<void*>(remote), local.size()};
+    const ssize_t moved = (writing ? process_vm_writev : process_vm_readv)(process, &ours, 1, &theirs, 1, 0);
+    if (moved <= 0) return moved == 0 ? EFAULT : errno;
+    remote += static_cast<Address>(moved);
+    local = local.subspan(static_cast<std::size_t>(moved));
+  }
+  return 0;
+}
 
 }  // namespace
 
@@ -52,18 +66,12 @@ void Program::call(const HostCall& function) {
 }
 
 bool Program::transfer_directly(Address remote, std::span<std::byte> local, bool writing) {
-  while (!local.empty()) {
-    const iovec ours{local.data(), local.size()};
-    const iovec theirs{reinterpret_cast<void*>(remote), local.size()};
-    const ssize_t moved = (writing ? process_vm_writev : process_vm_readv)(id_, &ours, 1, &theirs, 1, 0);
-    if (moved <= 0) {
-      direct_ = errno != EPERM && errno != ENOSYS;
-      return false;
-    }
-    remote += static_cast<Address>(moved);
-    local = local.subspan(static_cast<std::size_t>(moved));
-  }
-  return true;
+  std::atomic<int> failure = 0;
+  client_.for_each_piece(local.size(), [&](std::uint64_t offset, std::uint64_t bytes) {
+    if (const int error = transfer(id_, remote + offset, local.subspan(offset, bytes), writing)) failure = error;
+  });
+  direct_ = failure != EPERM && failure != ENOSYS;
+  return failure == 0;
 }
 
 bool Program::read(Address from, std::span<std::byte> to) {

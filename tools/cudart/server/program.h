@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "sim/session/client.h"
 #include "tools/cudart/protocol/channel.h"
 #include "tools/cudart/protocol/requests.h"
 
@@ -15,7 +16,7 @@ namespace warpsim::cudart {
 // All but `receive` is for the time while a request is open, and does nothing once the program has gone.
 class Program {
  public:
-  Program(Channel channel, pid_t id) : channel_(std::move(channel)), id_(id) {}
+  Program(Client& client, Channel channel, pid_t id) : client_(client), channel_(std::move(channel)), id_(id) {}
 
   [[nodiscard]] bool gone() const { return gone_; }
   [[nodiscard]] bool speaks_within(int milliseconds) const { return channel_.ready_within(milliseconds); }
@@ -35,6 +36,7 @@ class Program {
   void tell(Notice notice, std::uint32_t detail, std::uint64_t value, Bytes body);
   void flush();
 
+  Client& client_;
   Channel channel_;
   pid_t id_;
   bool gone_ = false;

@@ -42,7 +42,7 @@ class ProgramWorkload final : public Workload {
     Process process = start(theirs, shared);
     theirs.close();
 
-    Server server(client, name_, Program(Channel(ours.number()), process.id()), shared.number());
+    Server server(client, name_, Program(client, Channel(ours.number()), process.id()), shared.number());
     server.serve();
     shutdown(ours.number(), SHUT_RDWR);
     const ProcessEnd end = process.wait();

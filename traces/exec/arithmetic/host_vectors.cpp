@@ -22,11 +22,22 @@ HostVectors widest_supported() {
 #endif
 }
 
+// Ice Lake, Zen 4 and later, which are the ones with this extension.
+bool keeps_its_clock() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512vbmi2") != 0;
+#else
+  return true;
+#endif
+}
+
 }  // namespace
 
 HostVectors host_vectors() { return std::min(widest_supported(), widest_allowed); }
 
-HostVectors row_vectors() { return rows_are_wide ? host_vectors() : std::min(host_vectors(), HostVectors::avx2); }
+HostVectors row_vectors() {
+  return rows_are_wide || keeps_its_clock() ? host_vectors() : std::min(host_vectors(), HostVectors::avx2);
+}
 
 WideRows::WideRows() : before_(std::exchange(rows_are_wide, true)) {}
 WideRows::~WideRows() { rows_are_wide = before_; }

@@ -23,8 +23,8 @@ class HostVectorLimit {
   HostVectors before_;
 };
 
-// While it lives, the handlers that this thread picks may use 512-bit vectors. Many processors lower their clock for
-// milliseconds after such an instruction, which costs the timing model more than the executor gains.
+// While it lives, the handlers that this thread picks may use 512-bit vectors even on a processor that lowers its clock
+// for milliseconds after such an instruction. That costs the timing model more than the executor gains.
 class WideRows {
  public:
   WideRows();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "traces/exec/memory/copy_bytes.h"
 #include "traces/stream/basics.h"
@@ -12,7 +13,8 @@ namespace {
 
 constexpr std::uintptr_t kLineBytes = WriteLog::kLineBytes;
 constexpr std::uint64_t kAllBytes = ~std::uint64_t{0};
-constexpr std::size_t kMostLinesProbed = 4;  // for a wider range, asking lane by lane is cheaper
+constexpr std::size_t kMostLinesProbed = 4;         // for a wider range, asking lane by lane is cheaper
+constexpr std::uint32_t kLastFirstEntry = 1 << 16;  // far from overflow, and reached often enough to be tested
 
 std::uintptr_t number(const std::byte* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 std::uintptr_t line_of(std::uintptr_t address) { return address / kLineBytes * kLineBytes; }
@@ -78,7 +80,8 @@ bool Update::apply() const {
 std::uint32_t& WriteLog::bucket(std::uintptr_t line) {
   const std::size_t mask = buckets_.size() - 1;
   std::size_t index = (line * 0x9e3779b97f4a7c15U) >> 40 & mask;
-  while (buckets_[index] != 0 && lines_[buckets_[index] - 1].address != line) index = (index + 1) & mask;
+  while (buckets_[index] >= first_entry_ && lines_[buckets_[index] - first_entry_].address != line)
+    index = (index + 1) & mask;
   return buckets_[index];
 }
 
@@ -88,13 +91,13 @@ void WriteLog::fill_buckets() {
     lines_in_buckets_ = 0;
   }
   for (; lines_in_buckets_ < lines_.size(); ++lines_in_buckets_)
-    bucket(lines_[lines_in_buckets_].address) = static_cast<std::uint32_t>(lines_in_buckets_ + 1);
+    bucket(lines_[lines_in_buckets_].address) = first_entry_ + static_cast<std::uint32_t>(lines_in_buckets_);
 }
 
 WriteLog::Line* WriteLog::find(std::uintptr_t line) {
   if (lines_in_buckets_ != lines_.size()) fill_buckets();
   const std::uint32_t entry = bucket(line);
-  return entry == 0 ? nullptr : &lines_[entry - 1];
+  return entry < first_entry_ ? nullptr : &lines_[entry - first_entry_];
 }
 
 WriteLog::Line& WriteLog::find_or_add(std::uintptr_t line) {
@@ -197,8 +200,11 @@ bool WriteLog::commit(unsigned shard, unsigned shards) const {
 }
 
 void WriteLog::clear() {
-  // Newest first, so that no chain of probes is cut before it is followed.
-  while (lines_in_buckets_ != 0) bucket(lines_[--lines_in_buckets_].address) = 0;
+  first_entry_ += static_cast<std::uint32_t>(std::exchange(lines_in_buckets_, 0));
+  if (first_entry_ > kLastFirstEntry) {
+    std::ranges::fill(buckets_, 0);
+    first_entry_ = 1;
+  }
   lines_.clear();
   set_aside_.clear();
   updates_.clear();

@@ -88,7 +88,9 @@ class WriteLog {
   void show_updates();
 
   std::vector<Line> lines_;
-  std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(64);  // one more than an index into lines_, or 0
+  // Each holds `first_entry_` plus an index into lines_. Anything less is empty, so that clearing touches none.
+  std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(64);
+  std::uint32_t first_entry_ = 1;
   // Most lines lie beyond all earlier ones and are never read back, so they get a bucket only once one is looked for.
   std::size_t lines_in_buckets_ = 0;
   std::vector<Line> set_aside_;  // what was stored in a line before `data` came to show its updates

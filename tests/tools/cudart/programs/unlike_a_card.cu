@@ -1,6 +1,10 @@
 // Scenarios in which warpsim has something to say that a card does not, or that need more than one GPU or process.
+#include <sys/mman.h>
+
 #include <cassert>
 #include <cstdlib>
+#include <numeric>
+#include <vector>
 
 #include "scenarios.cuh"
 
@@ -42,6 +46,23 @@ SCENARIO(deadlock) {
 }
 
 SCENARIO(child_environment) { std::system("env | grep -c -e cudart.so -e WARPSIM_CONNECTION"); }
+
+// Each copy is moved in several pieces, but for the one whose sides overlap.
+SCENARIO(large_copies) {
+  const size_t count = 1300001, bytes = count * sizeof(int);
+  std::vector<int> sent(count), back(count);
+  std::iota(sent.begin(), sent.end(), 1);
+  int *first = device_zeros(count), *second = device_zeros(count + 1);
+  cudaMemcpy(first, sent.data(), bytes, cudaMemcpyHostToDevice);
+  cudaMemcpy(second, first, bytes, cudaMemcpyDeviceToDevice);
+  cudaMemcpy(second + 1, second, bytes, cudaMemcpyDeviceToDevice);
+  cudaMemcpy(back.data(), second + 1, bytes, cudaMemcpyDeviceToHost);
+  VALUE(back == sent);
+
+  char* holed = static_cast<char*>(mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(holed + (3 << 20), 1 << 16, PROT_NONE);
+  SHOW(cudaMemcpy(first, holed, bytes, cudaMemcpyHostToDevice));
+}
 
 SCENARIO(two_gpus) {
   int gpus = 0;

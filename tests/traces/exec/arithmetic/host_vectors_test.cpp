@@ -57,14 +57,16 @@ TEST(HostVectors, EveryWidthGivesTheSameBits) {
   }
 }
 
-TEST(HostVectors, RowsAreWideOnlyOnRequest) {
-  const exec::HostVectors narrow = std::min(exec::host_vectors(), exec::HostVectors::avx2);
-  EXPECT_EQ(exec::row_vectors(), narrow);
+TEST(HostVectors, RowsAreWidestOnRequestAndNeverPassALimit) {
+  const exec::HostVectors usual = exec::row_vectors();
+  EXPECT_GE(usual, std::min(exec::host_vectors(), exec::HostVectors::avx2));
   {
     const exec::WideRows wide;
     EXPECT_EQ(exec::row_vectors(), exec::host_vectors());
+    const exec::HostVectorLimit limit(exec::HostVectors::baseline);
+    EXPECT_EQ(exec::row_vectors(), exec::HostVectors::baseline);
   }
-  EXPECT_EQ(exec::row_vectors(), narrow);
+  EXPECT_EQ(exec::row_vectors(), usual);
 }
 
 TEST(HostVectors, OnlyAFunctionalRunOfManyWarpsIsDecodedAgain) {
@@ -78,7 +80,7 @@ TEST(HostVectors, OnlyAFunctionalRunOfManyWarpsIsDecodedAgain) {
   EXPECT_EQ(kernel_for(255, false), module->kernel("k"));
   EXPECT_EQ(kernel_for(256, false), module->wide_kernel("k"));
   EXPECT_EQ(kernel_for(256, true), module->kernel("k"));
-  EXPECT_EQ(module->wide_kernel("k") != module->kernel("k"), exec::host_vectors() == exec::HostVectors::avx512);
+  EXPECT_EQ(module->wide_kernel("k") != module->kernel("k"), exec::row_vectors() != exec::host_vectors());
 }
 
 }  // namespace
