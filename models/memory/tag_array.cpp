@@ -45,7 +45,13 @@ void TagArray::clear() {
   const std::uint64_t bit = std::uint64_t{1} << way;
   hinted = {hinted.first & ~bit, hinted.last & ~bit};
   if (eviction == Eviction::first) hinted.first |= bit;
-  if (eviction == Eviction::last && std::cmp_less(std::popcount(hinted.last), kept_ways_)) hinted.last |= bit;
+  if (eviction != Eviction::last || kept_ways_ == 0) return;
+  // Kept lines compete among themselves: once their ways are full, the next one along becomes normal.
+  while (std::cmp_greater_equal(std::popcount(hinted.last), kept_ways_)) {
+    const std::uint64_t later = hinted.last & ~(bit - 1);
+    hinted.last &= ~(std::uint64_t{1} << lowest_bit(later != 0 ? later : hinted.last));
+  }
+  hinted.last |= bit;
 }
 
 void TagArray::refuse_victim(unsigned way) const { refuse_answer(key_, "victim", way, ways_); }

@@ -76,7 +76,7 @@ class TagArray {
     if (const auto [line, way] = search(place); line != nullptr) marks_of(place.set)[way] = kEmpty;
   }
   void clear();
-  // How many ways of a set may hold lines that are hinted as evict-last. Further ones count as normal.
+  // How many ways of a set may hold lines that are hinted as evict-last.
   // As on a card, it is three quarters at most.
   void limit_kept_ways(std::uint64_t ways) {
     kept_ways_ = static_cast<unsigned>(least<std::uint64_t>(ways, ways_ * 3 / 4));

@@ -38,8 +38,10 @@ double number(const Config& config, std::string_view key) { return as_number(con
 
 // What a level adds to the one before it, in the new SM clock. L2's share counts in L2's clock, the others in time.
 double carried_increment(const Config& before, const Config& after, std::size_t level) {
-  const double increment = number(before, kLevels[level]) - number(before, kLevels[level - 1]);
-  const double same_time = increment * (number(after, kSmClock) / number(before, kSmClock));
+  const double inner = number(before, kLevels[level - 1]), increment = number(before, kLevels[level]) - inner;
+  const double clocks = number(after, kSmClock) / number(before, kSmClock), same_time = increment * clocks;
+  // A page walk reads DRAM too, so it gains or loses what DRAM does.
+  if (level == 3 && increment >= inner) return same_time - inner * clocks + number(after, kLevels[level - 1]);
   return level == 1 ? same_time * (number(before, kL2Clock) / number(after, kL2Clock)) : same_time;
 }
 

@@ -92,6 +92,8 @@ Bottleneck by_memory_wait(const Counters& counters, const Config& config, const 
                          : waits_for_local_memory(counters, config);
   if (local) return {"local_memory", fmt::format("the latency of local memory; {}", kLocalMemoryAdvice)};
   if (mostly(Stall::drain)) {
+    if (counters.named("l2.write_sectors") + counters.named("l2.atomic_sectors") == 0)
+      return latency("loads or prefetches that finish long after their warps; make fewer");
     return latency("stores that finish long after their warps; make fewer, or spread them over more addresses");
   }
   if (dram_is_congested(counters, config)) {

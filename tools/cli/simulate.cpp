@@ -15,6 +15,7 @@
 #include "tools/cli/shared_run.h"
 #include "tools/cli/unused_options.h"
 #include "tools/cli/watchdog.h"
+#include "traces/base/error.h"
 
 namespace warpsim::cli {
 namespace {
@@ -122,6 +123,9 @@ RunOutcome simulate(const Arguments& arguments, RunPlan plan, Summary summary) {
   if (plan.jobs.empty()) {
     workload = open_in_time(plan);
     plan.jobs = {{workload.get()}};
+  }
+  if (arguments.has(kDramTrace) && std::get<std::int64_t>(plan.config.get("host.gpus")) > 1) {
+    throw InputError("--dram-trace holds the requests of one GPU; set host.gpus=1");
   }
   const Database database(arguments.text(kDatabase), Database::Access::write);
   RunOutcome outcome;

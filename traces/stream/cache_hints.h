@@ -8,7 +8,12 @@
 namespace warpsim {
 
 // Which line of a full set should make room.
-enum class Eviction : std::uint8_t { normal, first, last };
+enum class Eviction : std::uint8_t {
+  normal,
+  first,
+  last,
+  released,  // normal, even if an earlier access said otherwise
+};
 
 enum class L1Hint : std::uint8_t {
   normal,

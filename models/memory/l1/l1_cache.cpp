@@ -197,8 +197,8 @@ const Request& L1Cache::take_reply(Cycle now) {
   --stats.sm_requests;
   if (reply.kind != RequestKind::fetch) credits_for(reply.kind).refund();
   if (reads_data(reply.kind)) kMissLatency.add(reply.age(now), stats.counters);
-  // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes makes it longer.
-  if (carries_data(reply.kind)) stats.last_activity = most(stats.last_activity, now - l2_latency_);
+  // A launch's fixed end cost covers one unloaded trip, so only a backlog of writes or prefetches makes it longer.
+  if (reply.kind != RequestKind::fetch) stats.last_activity = most(stats.last_activity, now - l2_latency_);
   return reply;
 }
 

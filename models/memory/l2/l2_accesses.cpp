@@ -29,6 +29,7 @@ Eviction eviction_of(const Request& request) {
   const AccessWindow& window = persistence.window;
   if (address - window.first >= window.bytes) return Eviction::normal;
   const Eviction asked = scramble(address) % 100 < window.hit_percent ? window.hit : window.miss;
+  if (asked == Eviction::normal) return Eviction::released;
   return asked == Eviction::last && persistence.set_aside_bytes == 0 ? Eviction::normal : asked;
 }
 
@@ -60,7 +61,8 @@ bool L2Slice::read(Request& request, Cycle arrived) {
   Counters& counters = *counters_;
   const unsigned sectors = count_sectors(request.access.sectors);
   const bool for_l1 = reads_data(request.kind) && !request.from_l2;
-  request.multicast = for_l1 && multicasts_.joins(request.access, all_wires_.gpc_of[request.sm], arrived, now_);
+  request.multicast =
+      for_l1 && multicasts_.joins(request.access, all_wires_.gpc_of[request.sm], request.sm, arrived, now_);
   if (!request.multicast) use_port(request.reply_flits() * timings_.read_sector);
 
   unsigned missing = 0;
@@ -85,7 +87,6 @@ bool L2Slice::read(Request& request, Cycle arrived) {
 // Returns the line, or null if it bypasses the cache.
 CacheLine* L2Slice::fetch(Request& request, const Piece& piece, unsigned& missing) {
   const auto wait_for = [&](Request& miss) {
-    if (request.kind == RequestKind::prefetch) return;
     ++request.unfinished;
     misses_.add_waiter(miss, &request);
   };

@@ -15,15 +15,17 @@ class MulticastTable {
   explicit MulticastTable(const Config& config);
 
   // Whether a read that reached the slice at `arrived` can join an earlier one. If not, later ones may join it.
-  bool joins(const LineAccess& access, unsigned gpc, Cycle arrived, Cycle now) {
+  bool joins(const LineAccess& access, unsigned gpc, std::uint16_t sm, Cycle arrived, Cycle now) {
     if (reads_.empty()) return false;
     const std::uint64_t what = name_of(access, gpc);
     RecentRead& recent = reads_[index_of(what)];
-    if (recent.what == what && recent.readers < most_readers_ && arrived <= recent.served + cycles_) {
+    if (recent.what == what && recent.sm != sm && recent.readers < most_readers_ &&
+        arrived <= recent.served + cycles_) {
       ++recent.readers;
+      recent.sm = sm;
       return true;
     }
-    recent = {what, now & kNever, 1};
+    recent = {what, now & ((Cycle{1} << 40) - 1), 1, sm};
     return false;
   }
 
@@ -40,8 +42,9 @@ class MulticastTable {
   static std::size_t index_of(std::uint64_t what) { return (what * 0x9e3779b97f4a7c15 >> 32) % kEntries; }
   struct RecentRead {
     std::uint64_t what = 0;
-    std::uint64_t served : 56 = 0;
+    std::uint64_t served : 40 = 0;
     std::uint64_t readers : 8 = 0;
+    std::uint64_t sm : 16 = 0;  // the latest reader, which cannot share with itself
   };
 
   unsigned most_readers_;

@@ -46,9 +46,9 @@ SharedTlb::SharedTlb(const Config& config, Wires& wires)
       walkers_(config[kWalkers]),
       scheduler_(make_policy<WalkScheduler>(config[kScheduler], {config})),
       observers_(config, Level::tlb, 0) {
-  // tlb.miss_latency includes reading the last level from DRAM and the others from L2. Where it leaves no time for
-  // that, the table counts as being on the chip.
-  if (fixed_cycles_ < config[kDramLatency]) reads_per_walk_ = 0;
+  // tlb.miss_latency includes reading the last level from DRAM and the others from L2. Where it leaves no time even
+  // for a hit in L2, the table counts as being on the chip.
+  if (fixed_cycles_ <= config[kL2Latency]) reads_per_walk_ = 0;
   if (reads_per_walk_ != 0) {
     fixed_cycles_ -= std::min<Cycle>(fixed_cycles_, config[kDramLatency] + (reads_per_walk_ - 1) * config[kL2Latency]);
   }

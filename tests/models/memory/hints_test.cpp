@@ -54,6 +54,23 @@ TEST(Hints, APrefetchBringsItsLineAsFarAsItSays) {
   EXPECT_NEAR(chase("prefetch.global.L1"), 28, 5);
 }
 
+TEST(Hints, ALaunchLastsUntilItsPrefetchesHaveArrived) {
+  for (const std::string level : {"L1", "L2"}) {
+    const LaunchResult result =
+        Rig().run("grid=80 block=512", repeated(8, "prefetch.global." + level + " [64 * thread + 4 MiB * iteration]"));
+    EXPECT_LT(static_cast<double>(result.counters.named("dram.read_bytes")) / result.time_ns, 900) << level;
+  }
+}
+
+TEST(Hints, NewKeptLinesDisplaceOldOnes) {
+  const Rig rig("v100", {"l2.size=16 KiB", "l2.slices=1", "dram.channels=1"});
+  const std::string old_table = sweep(".cg.L2::evict_last", "4 MiB", 16),
+                    table = sweep(".cg.L2::evict_last", "1 MiB", 2);
+  const auto hits = [&](const std::string& body) { return rig.run("", body).counters.named("l2.read_hits") / 4; };
+  const std::string before = old_table + table + table + sweep(".cg", "2 MiB", 64);
+  EXPECT_GT(hits(before + table), hits(before) + 8);
+}
+
 TEST(LoadStoreUnit, ASharedAccessWaitsBehindGlobalOnesThatL1CannotTake) {
   const auto wait = [](const std::string& miss_queue) {
     const std::string body = "ld.global.f32 _, [128 * lane]\nld.shared.f32 %f1, [0]\nadd.f32 %f1, %f1, %f1";

@@ -21,12 +21,30 @@ void expect_latencies(const Rig& rig, const std::array<double, 4>& expected) {
     EXPECT_NEAR(measured[level], expected[level], 1) << level;
 }
 
+TEST(Multicast, AnSmDoesNotShareAReplyWithItself) {
+  const Rig rig("v100", {"crossbar.multicast_readers=4"});
+  const std::string body = repeated(100, "ld.global.cg.f32 _, [4 * lane]");
+  EXPECT_EQ(rig.run("block=32", body).counters.named("crossbar.multicast_sectors"), 0U);
+  EXPECT_GT(rig.run("grid=80 block=32", body).counters.named("crossbar.multicast_sectors"), 0U);
+}
+
+TEST(Latency, AShorterOneNeverSlowsWalksWhoseTableIsInL2) {
+  const auto cycles = [](const std::string& setting) {
+    return Rig("v100", {setting})
+        .run("block=1", repeated(1500, "ld.global.cg.u64 %rd1, [%rd1 + (iteration % 300) * (32 MiB + 128)]"))
+        .cycles;
+  };
+  EXPECT_LE(cycles("dram.latency=250"), cycles("dram.latency=375"));
+  EXPECT_LE(cycles("tlb.miss_latency=740"), cycles("tlb.miss_latency=760"));
+  EXPECT_LE(cycles("tlb.miss_latency=560"), cycles("tlb.miss_latency=580") * 101 / 100);
+}
+
 TEST(Latency, TheV100Reads28And193And375And1029) { expect_latencies(Rig(), {28, 193, 375, 1029}); }
 
 TEST(Latency, EachKeyMovesItsLevelAndThoseBeyond) {
-  expect_latencies(Rig("v100", {"l1.latency=40"}), {40, 205, 387, 1041});
-  expect_latencies(Rig("v100", {"l2.latency=300"}), {28, 300, 482, 1136});
-  expect_latencies(Rig("v100", {"dram.latency=500"}), {28, 193, 500, 1154});
+  expect_latencies(Rig("v100", {"l1.latency=40"}), {40, 205, 387, 1053});
+  expect_latencies(Rig("v100", {"l2.latency=300"}), {28, 300, 482, 1243});
+  expect_latencies(Rig("v100", {"dram.latency=500"}), {28, 193, 500, 1279});
   expect_latencies(Rig("v100", {"tlb.miss_latency=2000"}), {28, 193, 375, 2000});
 }
 

@@ -55,16 +55,16 @@ TEST(ConfigValues, BadValuesAreRefusedByKey) {
 
 TEST(ConfigLayers, OuterLevelsMoveWithAnInnerOne) {
   EXPECT_THAT(latencies(load_config("v100")), ElementsAre(28, 193, 375, 1029));
-  EXPECT_THAT(latencies(load_config("v100", {"l1.latency=38"})), ElementsAre(38, 203, 385, 1039));
-  EXPECT_THAT(latencies(load_config("v100", {"l2.latency=493"})), ElementsAre(28, 493, 675, 1329));
-  EXPECT_THAT(latencies(load_config("v100", {"dram.latency=300", "l2.latency=250"})), ElementsAre(28, 250, 300, 954));
+  EXPECT_THAT(latencies(load_config("v100", {"l1.latency=38"})), ElementsAre(38, 203, 385, 1049));
+  EXPECT_THAT(latencies(load_config("v100", {"l2.latency=493"})), ElementsAre(28, 493, 675, 1629));
+  EXPECT_THAT(latencies(load_config("v100", {"dram.latency=300", "l2.latency=250"})), ElementsAre(28, 250, 300, 879));
 }
 
 TEST(ConfigLayers, AFasterClockSpeedsUpOnlyItsOwnDomain) {
-  EXPECT_THAT(latencies(load_config("v100", {"sm.clock_mhz=3060"})), ElementsAre(28, 358, 722, 2030));
-  EXPECT_THAT(latencies(load_config("v100", {"l2.clock_mhz=765"})), ElementsAre(28, 358, 540, 1194));
+  EXPECT_THAT(latencies(load_config("v100", {"sm.clock_mhz=3060"})), ElementsAre(28, 358, 722, 2002));
+  EXPECT_THAT(latencies(load_config("v100", {"l2.clock_mhz=765"})), ElementsAre(28, 358, 540, 1359));
   EXPECT_THAT(latencies(load_config("v100", {"sm.clock_mhz=3060", "l2.clock_mhz=3060"})),
-              ElementsAre(28, 193, 557, 1865));
+              ElementsAre(28, 193, 557, 1672));
 }
 
 TEST(ConfigLayers, ALevelMayEqualTheOneBeforeButNotUndercutIt) {
@@ -76,7 +76,7 @@ TEST(ConfigFiles, BasesAreRelativeToTheirFileAndStartFromV100) {
   const test::Scratch scratch;
   scratch.write("a b/first.toml", "[l2]\nlatency = 293\n");
   const Config config = load_config(scratch.write("a b/c/second.toml", "base = '..\\first.toml'\nsm.count = 40\n"));
-  EXPECT_THAT(latencies(config), ElementsAre(28, 293, 475, 1129));
+  EXPECT_THAT(latencies(config), ElementsAre(28, 293, 475, 1229));
   EXPECT_EQ(as_number(config.get("sm.count")), 40);
 }
 

@@ -252,7 +252,7 @@ TEST_F(LaunchFile, APointerChaseReadsTheConfiguredLatencies) {
     }
   };
   expect_chase({}, {28, 193, 375, 1029});
-  expect_chase({"l1.latency=40", "dram.latency=600"}, {40, 205, 600, 1254});
+  expect_chase({"l1.latency=40", "dram.latency=600"}, {40, 205, 600, 1479});
   expect_chase({"l2.latency=250", "tlb.miss_latency=2000"}, {28, 250, 432, 2000});
 }
 

@@ -23,6 +23,8 @@ TEST(DramTrace, HasALineForEachSectorAndReplacesOnlyItsOwnKind) {
   EXPECT_EQ(scratch.read("dram.txt"), "LD 0x0000000000001000\nLD 0x0000000000001020\nST 0x0000000000002000\n");
   EXPECT_EQ(run("k.wtrace"), 2);
   EXPECT_EQ(scratch.read("k.wtrace"), kReadAndWrite);
+  EXPECT_EQ(run_warpsim({"run", "k.wtrace", "--set", "host.gpus=2", "--dram-trace", "two.txt"}, scratch.path()).status,
+            2);
 }
 
 TEST(ByUnit, StoresEachUnitsCountersOnlyWhenAsked) {
