@@ -88,6 +88,7 @@ inline Cycle Sm::start_in_unit(Warp& warp, const PlannedOp& op) {
   if (op.kind == OpClass::tensor_async) {
     AsyncGroups& groups = warp.groups_of(AsyncQueue::tensor);
     groups.finish(groups.start(), most(slot.done, lsu_.read_for_tensor(op.offset, now_, counters)));
+    if (op.commits) groups.commit();
   }
   return slot.next_issue;
 }

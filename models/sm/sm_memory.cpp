@@ -5,6 +5,7 @@ namespace warpsim {
 namespace {
 
 AsyncGroups& groups_for(Warp& warp, Ticket::Kind kind) {
+  if (kind == Ticket::Kind::counted) return warp.groups_of(AsyncQueue::counted);
   return warp.groups_of(kind == Ticket::Kind::copy_group ? AsyncQueue::copy : AsyncQueue::bulk);
 }
 
@@ -22,6 +23,10 @@ Ticket ticket_for(Warp& warp, const PlannedOp& op) {
     ticket.key = record.base;
   } else if (op.kind == OpClass::fence) {
     ticket.kind = fence;
+  } else if (op.counted) {
+    ticket.kind = counted;
+    ticket.key = groups_for(warp, counted).start();
+    groups_for(warp, counted).commit();
   }
   return ticket;
 }
@@ -77,6 +82,7 @@ void Sm::complete(Warp& warp, const Ticket& ticket, Cycle done) {
   switch (ticket.kind) {
     case Ticket::Kind::copy_group:
     case Ticket::Kind::bulk_group:
+    case Ticket::Kind::counted:
       groups_for(warp, ticket.kind).finish(ticket.key, done);
       if (!warp.copy_signals.empty()) send_copy_signals(warp);
       break;

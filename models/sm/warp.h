@@ -46,7 +46,7 @@ struct alignas(64) Warp {
   bool uses_groups = false;
   DecodedStream stream;
   std::uint64_t cluster_round = 0;
-  std::array<AsyncGroups, 3> groups;  // by AsyncQueue
+  std::array<AsyncGroups, kAsyncQueueCount> groups;  // by AsyncQueue
   // An mbarrier arrival that follows the copies before its mark.
   struct CopySignal {
     std::uint64_t mark;

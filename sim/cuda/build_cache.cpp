@@ -156,4 +156,12 @@ CompiledProgram cached_build(const std::string& name, const std::string& recipe,
   }
 }
 
+std::string cached_output(std::string_view recipe, std::string_view input, const std::function<std::string()>& make) {
+  const fs::path folder = cache_folder() / "tools", file = folder / (digest(recipe) + digest(input));
+  if (exists(file)) return read_bytes(file, kLargestInput);
+  std::string output = make();
+  if (is_usable(folder)) write_file(file, output);
+  return output;
+}
+
 }  // namespace warpsim::cudart

@@ -8,8 +8,7 @@
 #include <array>
 #include <sstream>
 
-#include "sim/cuda/elf.h"
-#include "sim/cuda/fatbin.h"
+#include "traces/base/elf.h"
 #include "sim/cuda/process.h"
 #include "traces/base/text_file.h"
 
@@ -67,17 +66,6 @@ void refuse_other_libraries(const std::vector<std::string>& libraries, const std
   }
 }
 
-void require_ptx(const ByteReader& device_code, const std::string& name) {
-  unsigned cubin_target = 0;
-  for (const FatbinContainer& container : read_fatbins(device_code.slice(0, device_code.size()), name)) {
-    for (const FatbinEntry& entry : container) {
-      if (entry.kind == FatbinEntry::Kind::ptx) return;
-      cubin_target = entry.target;
-    }
-  }
-  if (cubin_target != 0) throw InputError(no_ptx_message(name, cubin_target));
-}
-
 std::filesystem::path stand_in(const std::string& library, const std::string& name) {
   if (library != "libcudart.so.12" && library != "libcudart.so.13") {
     throw InputError(fmt::format("{} needs {}; build it with CUDA 12 or 13", name, library));
@@ -96,18 +84,11 @@ std::filesystem::path stand_in(const std::string& library, const std::string& na
 
 }  // namespace
 
-std::string no_ptx_message(const std::string& name, unsigned cubin_target) {
-  return fmt::format(
-      "{0} holds machine code but no PTX, which is what warpsim runs. Build it with -arch=sm_{1}, or add "
-      "-gencode arch=compute_{1},code=compute_{1} (clang: --cuda-include-ptx=sm_{1})",
-      name, cubin_target);
-}
-
 std::filesystem::path runtime_for(const std::filesystem::path& program, const std::string& name) {
   const std::string bytes = read_bytes(program, kLargestProgram);
   const ElfFile elf(bytes, name);
   if (elf.machine() == EM_CUDA) {
-    throw InputError(fmt::format("{} is a cubin, and warpsim runs PTX: give the program, {}", name, kLaunchFileAdvice));
+    throw InputError(fmt::format("{} is a cubin, which has no launches: give the program, or name the cubin in a launch file (docs/launch-files.md)", name));
   }
   if (elf.interpreter().empty() && elf.section(".nv_fatbin") && !elf.section(".init")) {
     throw InputError(fmt::format("{} is an object file; link it with nvcc -cudart shared", name));
@@ -126,8 +107,6 @@ std::filesystem::path runtime_for(const std::filesystem::path& program, const st
                                              : "does not load the CUDA runtime (libcudart.so)"));
   }
   if (elf.interpreter().empty()) throw InputError(fmt::format("{} is a library; give a program that uses it", name));
-  // Separate compilation keeps its PTX in a section of its own.
-  if (device_code && !elf.section("__nv_relfatbin")) require_ptx(*device_code, name);
   return stand_in(*runtime, name);
 }
 

@@ -6,9 +6,6 @@
 
 namespace warpsim::cudart {
 
-// What to tell the user of device code that has no PTX.
-std::string no_ptx_message(const std::string& name, unsigned cubin_target);
-
 // The path of the stand-in that the program needs. Throws InputError, with the fix, if the program is not one that
 // warpsim can run. `name` is what the user calls it.
 std::filesystem::path runtime_for(const std::filesystem::path& program, const std::string& name);

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "sim/cuda/elf.h"
+#include "traces/base/byte_reader.h"
+#include "traces/sass/cubin.h"
+#include "traces/sass/cubin_module.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -115,6 +117,19 @@ const FatbinEntry* choose_cubin(const FatbinContainer& container, unsigned archi
   return best;
 }
 
+const FatbinEntry* nearest_cubin(const FatbinContainer& container, unsigned architecture) {
+  const auto distance = [&](const FatbinEntry& entry) {
+    const bool is_supported = entry.target >= sass::kFirstArchitecture && entry.target <= sass::kLastArchitecture;
+    return std::tuple(!is_supported, entry.target > architecture,
+                      std::max(entry.target, architecture) - std::min(entry.target, architecture), !entry.specific);
+  };
+  const FatbinEntry* best = nullptr;
+  for (const FatbinEntry& entry : container) {
+    if (entry.kind == FatbinEntry::Kind::cubin && (best == nullptr || distance(entry) <= distance(*best))) best = &entry;
+  }
+  return best;
+}
+
 const FatbinEntry* choose_ptx(const FatbinContainer& container, unsigned architecture) {
   const FatbinEntry* const cubin = choose_cubin(container, architecture);
   const auto distance = [&](const FatbinEntry& entry) {
@@ -140,24 +155,10 @@ std::string unpack(const FatbinEntry& entry, const std::string& name) {
 }
 
 RegisterCounts register_counts(std::string_view cubin, const std::string& name) {
-  // Attributes are 4 bytes; for one format, the last two give the size of a value that follows.
-  struct Attribute {
-    std::uint8_t format, key;
-    std::uint16_t size;
-  };
-  constexpr std::uint8_t kSizedFormat = 4, kRegisterCount = 0x2f;
-
-  const ElfFile elf(cubin, device_code_of(name));
-  const std::optional<ByteReader> info = elf.section(".nv.info");
   RegisterCounts counts;
-  for (std::uint64_t offset = 0; info && offset < info->size();) {
-    const auto attribute = info->at<Attribute>(offset);
-    offset += sizeof(attribute);
-    if (attribute.format != kSizedFormat) continue;
-    if (attribute.key == kRegisterCount) {
-      counts.emplace(elf.symbol_name(info->at<std::uint32_t>(offset)), info->at<std::uint32_t>(offset + 4));
-    }
-    offset += attribute.size;
+  for (const sass::Cubin machine_code{std::string(cubin), device_code_of(name)};
+       const sass::KernelFacts& kernel : machine_code.kernels()) {
+    counts.emplace(kernel.header.name, kernel.registers);
   }
   return counts;
 }

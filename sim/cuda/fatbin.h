@@ -29,6 +29,8 @@ std::vector<FatbinContainer> read_fatbins(std::string_view bytes, const std::str
 
 // The machine code that a card of that architecture would run. Null if there is none.
 const FatbinEntry* choose_cubin(const FatbinContainer& container, unsigned architecture);
+// That, or else the machine code for the nearest architecture that warpsim executes.
+const FatbinEntry* nearest_cubin(const FatbinContainer& container, unsigned architecture);
 // The PTX with the highest target that the GPU supports, or else the lowest there is. Null if there is none.
 // As on a card, compute_90a wins over compute_90, unless the machine code that would run is of plain sm_90.
 const FatbinEntry* choose_ptx(const FatbinContainer& container, unsigned architecture);

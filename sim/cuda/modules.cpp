@@ -4,7 +4,8 @@
 
 #include <filesystem>
 
-#include "sim/cuda/executable.h"
+#include "models/device/limits.h"
+#include "sim/cuda/device_code.h"
 #include "sim/cuda/ptx_link.h"
 #include "traces/base/error.h"
 
@@ -17,6 +18,14 @@ std::string pragma_for(std::string_view assembler_options) {
   std::string options(assembler_options);
   std::erase_if(options, [](char letter) { return letter < ' ' || letter == '"' || letter == '\\'; });
   return options.find_first_not_of(' ') == std::string::npos ? "" : fmt::format("\n.pragma \"warpsim {}\";\n", options);
+}
+
+std::map<unsigned, RegisterCounts> registers_in(const FatbinContainer& container, const std::string& name) {
+  std::map<unsigned, RegisterCounts> registers;
+  for (const FatbinEntry& entry : container) {
+    if (&entry == choose_cubin(container, entry.target)) registers[entry.target] = register_counts(unpack(entry, name), name);
+  }
+  return registers;
 }
 
 }  // namespace
@@ -36,24 +45,29 @@ Answer Modules::serve(const Call<FindSymbol>& call) {
 
 // With separate compilation, the first container has the linked machine code and the others have each file's PTX.
 void Modules::parse(Module& module, Handle handle) const {
+  const unsigned architecture = DeviceLimits(config_).architecture;
   const std::vector<FatbinContainer> containers = read_fatbins(module.fatbins, name_);
+  const std::string stem = std::filesystem::path(name_).stem();
+  DeviceCode code{handle == 1 ? stem : fmt::format("{}.{}", stem, handle)};
   std::vector<std::string> units;
   for (const FatbinContainer& container : containers) {
-    const FatbinEntry* const ptx = choose_ptx(container, architecture_);
-    if (ptx != nullptr) units.push_back(unpack(*ptx, name_) + pragma_for(ptx->assembler_options));
+    const FatbinEntry* const ptx = choose_ptx(container, architecture);
+    if (ptx == nullptr) continue;
+    units.push_back(unpack(*ptx, name_));
+    code.assembler_options = ptx->assembler_options;
   }
-  if (units.empty()) {
-    const bool has_cubin = !containers.empty() && !containers.front().empty();
-    throw InputError(no_ptx_message(name_, has_cubin ? containers.front().front().target : architecture_));
+  if (!units.empty()) code.ptx = link_ptx(std::move(units));
+  const FatbinEntry* const cubin = containers.empty() ? nullptr : nearest_cubin(containers.front(), architecture);
+  if (cubin != nullptr) code.cubin = unpack(*cubin, name_);
+  if (code.ptx.empty() && code.cubin.empty())
+    throw InputError(fmt::format("{} holds neither PTX nor machine code; build it with nvcc -arch=sm_90", name_));
+
+  module.parsed = load_machine_code(code, config_);
+  if (!module.parsed) {
+    module.registers = registers_in(containers.front(), name_);
+    module.parsed = std::make_shared<const ptx::Module>(
+        ptx::parse_module(code.ptx + pragma_for(code.assembler_options), code.name + ".ptx"));
   }
-  for (const FatbinEntry& entry : containers.front()) {
-    if (&entry == choose_cubin(containers.front(), entry.target)) {
-      module.registers[entry.target] = register_counts(unpack(entry, name_), name_);
-    }
-  }
-  const std::string stem = std::filesystem::path(name_).stem();
-  const std::string name = handle == 1 ? stem + ".ptx" : fmt::format("{}.{}.ptx", stem, handle);
-  module.parsed = std::make_shared<const ptx::Module>(ptx::parse_module(link_ptx(std::move(units)), name));
   module.fatbins = {};
 }
 

@@ -9,20 +9,21 @@
 #include "sim/cuda/call.h"
 #include "sim/cuda/fatbin.h"
 #include "traces/exec/loaded_module.h"
+#include "models/core/config.h"
 
 namespace warpsim::cudart {
 
 class Modules {
  public:
   // `name` is the program's, for messages.
-  Modules(std::string name, unsigned architecture, std::shared_ptr<exec::DeviceMemory> memory)
-      : name_(std::move(name)), architecture_(architecture), memory_(std::move(memory)) {}
+  Modules(std::string name, const Config& config, std::shared_ptr<exec::DeviceMemory> memory)
+      : name_(std::move(name)), config_(config), memory_(std::move(memory)) {}
 
   Answer serve(const Call<AddModule>& call);
   Answer serve(const Call<PlaceVariable>& call);
   Answer serve(const Call<FindSymbol>& call);
 
-  // Throws InputError if the module has no PTX, or if that cannot be read.
+  // Throws InputError if the module has no code that can be executed.
   const std::shared_ptr<exec::LoadedModule>& loaded(Handle handle, unsigned gpu);
   // By architecture, from the machine code that the program has.
   std::map<unsigned, std::uint32_t> registers_of(Handle handle, std::string_view kernel);
@@ -41,7 +42,7 @@ class Modules {
   void parse(Module& module, Handle handle) const;
 
   std::string name_;
-  unsigned architecture_;
+  const Config& config_;
   std::shared_ptr<exec::DeviceMemory> memory_;
   HandleTable<Module> modules_{1};
 };

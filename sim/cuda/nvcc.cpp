@@ -11,6 +11,7 @@
 #include "sim/cuda/compilation.h"
 #include "sim/cuda/process.h"
 #include "traces/base/error.h"
+#include "sim/cuda/toolkit.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -47,7 +48,7 @@ Words with_defaults(const Words& flags) {
 
 std::vector<unsigned> targets_of(const fs::path& nvcc) {
   constexpr std::string_view kPrefix = "compute_";
-  std::istringstream lines(run_capturing({.words = {nvcc, "--list-gpu-arch"}}).output);
+  std::istringstream lines(run_tool({nvcc}, {"--list-gpu-arch"}, ""));
   std::vector<unsigned> targets;
   for (std::string word; lines >> word;) {
     if (word.starts_with(kPrefix)) targets.push_back(static_cast<unsigned>(std::stoul(word.substr(kPrefix.size()))));
@@ -57,7 +58,7 @@ std::vector<unsigned> targets_of(const fs::path& nvcc) {
   return targets;
 }
 
-// Machine code is only for its register counts, so it is built only if the GPU could run it.
+// Machine code is built only if the GPU could run it.
 std::string target_flag(unsigned target, unsigned architecture) {
   const std::string name = fmt::format("{}{}", target, target == kHopper ? "a" : "");
   return fmt::format("-gencode=arch=compute_{0},code=[{1}compute_{0}]", name,
@@ -76,11 +77,6 @@ std::vector<Words> target_attempts(const fs::path& nvcc, const Words& flags, uns
   return attempts;
 }
 
-std::string version_of(const fs::path& tool) {
-  const fs::path real = canonical(tool);
-  return fmt::format("{} {} {}", real.string(), file_size(real), last_write_time(real).time_since_epoch().count());
-}
-
 // Everything that decides a build, apart from the files that it reads.
 std::string recipe_of(const fs::path& nvcc, const fs::path& source, const Words& flags, unsigned architecture) {
   Words parts{version_of(nvcc), std::to_string(architecture), source, flags.empty() ? "" : fs::current_path()};
@@ -97,8 +93,12 @@ std::string recipe_of(const fs::path& nvcc, const fs::path& source, const Words&
   return fmt::format("{}", fmt::join(parts, std::string_view("\0", 1)));
 }
 
-fs::path nvcc_for(const fs::path& source) {
-  if (const std::optional<fs::path> nvcc = find_nvcc()) return *nvcc;
+// The first that knows the architecture, or else the first.
+fs::path nvcc_for(const fs::path& source, unsigned architecture = kHopper) {
+  const std::vector<fs::path> all = find_tools("nvcc");
+  const auto knows = [&](const fs::path& nvcc) { return std::ranges::binary_search(targets_of(nvcc), architecture); };
+  if (const auto best = all.size() > 1 ? std::ranges::find_if(all, knows) : all.end(); best != all.end()) return *best;
+  if (!all.empty()) return all.front();
   throw InputError(fmt::format(
       "{}: compiling it needs nvcc, which was not found. Put it on PATH or name it in WARPSIM_NVCC; or run a "
       "program built elsewhere with -cudart shared, or a launch file",
@@ -107,20 +107,8 @@ fs::path nvcc_for(const fs::path& source) {
 
 }  // namespace
 
-std::optional<fs::path> find_nvcc() {
-  const auto runnable = [](const std::string& path) {
-    return access(path.c_str(), X_OK) == 0 ? std::optional<fs::path>(path) : std::nullopt;
-  };
-  if (const std::string chosen = environment_variable("WARPSIM_NVCC"); !chosen.empty()) return runnable(chosen);
-  if (const std::string home = environment_variable("CUDA_HOME"); !home.empty()) {
-    if (auto nvcc = runnable(home + "/bin/nvcc")) return nvcc;
-  }
-  if (auto nvcc = find_on_path("nvcc")) return nvcc;
-  return runnable("/usr/local/cuda/bin/nvcc");
-}
-
 CompiledProgram compile(const fs::path& source, const Words& flags, unsigned architecture) {
-  const fs::path nvcc = nvcc_for(source);
+  const fs::path nvcc = nvcc_for(source, architecture);
   const fs::path real = canonical(source);
   return cached_build(source.stem(), recipe_of(nvcc, real, flags, architecture), [&](const fs::path& program) {
     Compilation compilation(nvcc, real, with_defaults(flags), program);

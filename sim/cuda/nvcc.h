@@ -13,9 +13,6 @@ struct CompiledProgram {
   std::vector<std::filesystem::path> inputs;  // every source, header and library that went into it
 };
 
-// $WARPSIM_NVCC, or else the first in $CUDA_HOME/bin, on PATH, or in /usr/local/cuda/bin.
-std::optional<std::filesystem::path> find_nvcc();
-
 // Throws InputError with nvcc's messages.
 CompiledProgram compile(const std::filesystem::path& source, const std::vector<std::string>& flags,
                         unsigned architecture);

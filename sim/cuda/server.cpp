@@ -48,7 +48,7 @@ Server::Server(Client& client, std::string name, Program program, int shared_fil
       pool_(client, streams_, graphs_),
       memory_(client, pool_, shared_file),
       copies_(client, program_, streams_, memory_),
-      modules_(std::move(name), client.limits().architecture, memory_.device()),
+      modules_(std::move(name), client.config(), memory_.device()),
       refused_(client),
       kernels_(client, modules_, streams_, refused_,
                {.print = [this](std::string_view text) { program_.print(text); },

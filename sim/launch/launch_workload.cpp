@@ -13,6 +13,7 @@
 #include "traces/formats/launch/saved_array.h"
 #include "traces/ptx/launch_directives.h"
 #include "traces/stream/kernel_name.h"
+#include "sim/cuda/device_code.h"
 
 namespace warpsim {
 namespace {
@@ -27,6 +28,21 @@ exec::TextSink open_output(const fs::path& path) {
   return [file](std::string_view text) { *file << text << std::flush; };
 }
 
+// Only lowering can keep to a number of registers that a launch states.
+std::shared_ptr<const ptx::Module> code_to_run(const formats::LaunchFile& file, const Config& config) {
+  const ptx::Module& given = *file.module;
+  if (given.machine) {
+    cudart::refuse_ptx_choice(given.name, config);
+    return file.module;
+  }
+  const std::shared_ptr<const ptx::Module> machine = cudart::load_machine_code(
+      {.name = fs::path(given.name).replace_extension(),
+       .ptx = given.text,
+       .prefers_ptx = std::ranges::any_of(file.launches, [](const auto& one) { return one.shape.registers != 0; })},
+      config);
+  return machine ? machine : file.module;
+}
+
 // One run, with its own device memory.
 class LaunchRun {
  public:
@@ -36,7 +52,7 @@ class LaunchRun {
         print_(std::move(print)),
         force_(force),
         memory_(std::make_shared<exec::DeviceMemory>(client.limits().memory_bytes)),
-        module_(std::make_shared<exec::LoadedModule>(file.module, memory_)) {}
+        module_(std::make_shared<exec::LoadedModule>(code_to_run(file, client.config()), memory_)) {}
 
   void run() {
     for (const Buffer& buffer : file_.buffers) addresses_.push_back(place(buffer));
@@ -138,7 +154,7 @@ class LaunchRun {
 class LaunchWorkload final : public Workload {
  public:
   LaunchWorkload(const fs::path& path, const WorkloadOptions& options)
-      : file_(formats::read_launch_file(path)), output_(options.output), force_(options.force) {
+      : file_(formats::read_launch_file(path, cudart::load_cubin)), output_(options.output), force_(options.force) {
     for (const Buffer& buffer : file_.buffers) {
       if (!buffer.save.empty()) check_save(buffer, force_);
     }
@@ -166,7 +182,7 @@ class LaunchWorkload final : public Workload {
 };
 
 const RegisterWorkload kLaunchFile{
-    {.description = "a launch file for PTX (.toml)",
+    {.description = "a launch file for PTX or a cubin (.toml)",
      .recognises = [](const fs::path& path,
                       std::string_view /*head*/) { return lower_case(path.extension().string()) == ".toml"; },
      .open = [](const fs::path& path, const WorkloadOptions& options, const Config& /*config*/)

@@ -182,6 +182,7 @@ void RunWriter::write_launch(const LaunchReport& report) {
   add_shape_and_place(add_kernel_, report);
   add_kernel_.add(module_id(report));
   add_kernel_.add(unless_empty(listing));
+  add_kernel_.add(!report.program ? "trace" : report.program->is_machine_code() ? "machine" : "ptx");
   add_kernel_.finish();
   if (result != nullptr) {
     add_counters_.with(id_, report.launch);
@@ -201,8 +202,8 @@ std::optional<std::string> RunWriter::module_id(const LaunchReport& report) {
   const ptx::Module& module = *report.program->module;
   std::string& id = module_ids_[report.program->module];
   if (id.empty()) {
-    id = Fingerprint().add(module.text).text();
-    database_.prepare("INSERT OR IGNORE INTO modules VALUES (?, ?, ?)").run(id, module.name, module.text);
+    id = Fingerprint().add(module.shown_text()).text();
+    database_.prepare("INSERT OR IGNORE INTO modules VALUES (?, ?, ?)").run(id, module.name, module.shown_text());
   }
   return id;
 }

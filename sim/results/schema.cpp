@@ -38,6 +38,9 @@ Definitions missing_from(const Database& database, const Database& current, std:
   return missing;
 }
 
+// Version 1 has no kernel_results.code.
+constexpr std::string_view kCodeOfVersion1 = "CASE WHEN module_id IS NULL THEN 'trace' ELSE 'ptx' END";
+
 // Version 1 stored the names of files byte for byte.
 void repair_names(const Database& database) {
   using Column = std::pair<std::string_view, std::string_view>;
@@ -69,6 +72,7 @@ void upgrade_schema(const Database& database) {
   for (const std::string_view type : {"table", "index"}) {
     for (const auto& [name, sql] : missing_from(database, current, type)) database.execute(sql);
   }
+  database.execute(fmt::format("ALTER TABLE kernel_results ADD code TEXT; UPDATE kernel_results SET code = {}", kCodeOfVersion1));
   for (const auto& [name, sql] : definitions_in(current, "view")) {
     database.execute(fmt::format("DROP VIEW IF EXISTS {}; {}", sql_name(name), sql));
   }
@@ -79,6 +83,7 @@ void show_as_upgraded(const Database& database) {
   const Database current = Database::in_memory();
   Definitions temporary = missing_from(database, current, "table");
   temporary.merge(definitions_in(current, "view"));
+  temporary["kernel_results"] = fmt::format("CREATE VIEW kernel_results AS SELECT *, {} AS code FROM main.kernel_results", kCodeOfVersion1);
   // A view in the file cannot see temporary ones, so the views of sweeps and of users get a temporary copy too.
   temporary.merge(definitions_in(database, "view"));
   for (const auto& [name, sql] : temporary) database.execute("CREATE TEMP" + sql.substr(sql.find(' ')));

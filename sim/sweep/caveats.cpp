@@ -7,14 +7,22 @@
 namespace warpsim::sweep {
 namespace {
 
-std::vector<std::size_t> points_of_other_work(const Database& database, const Sweep& sweep) {
-  Statement rows = database.prepare(
-      "WITH points AS MATERIALIZED (SELECT * FROM speedups WHERE sweep = ? AND time_ns > 0) "
-      "SELECT own.point FROM points AS own JOIN points AS base ON base.point = own.baseline "
-      "WHERE own.speedup IS NULL ORDER BY 1");
+std::vector<std::size_t> points_from(const Database& database, const Sweep& sweep, std::string_view query) {
+  Statement rows = database.prepare(query);
   std::vector<std::size_t> points;
   for (rows.with(sweep.name); rows.next();) points.push_back(rows.whole(0));
   return points;
+}
+
+std::vector<std::size_t> points_of_other_work(const Database& database, const Sweep& sweep) {
+  return points_from(database, sweep,
+                     "WITH points AS MATERIALIZED (SELECT * FROM speedups WHERE sweep = ? AND time_ns > 0) "
+                     "SELECT own.point FROM points AS own JOIN points AS base ON base.point = own.baseline "
+                     "WHERE own.speedup IS NULL ORDER BY 1");
+}
+
+std::vector<std::size_t> points_of_other_code(const Database& database, const Sweep& sweep) {
+  return points_from(database, sweep, "SELECT point FROM speedups WHERE sweep = ? AND mixed_code IS NOT NULL ORDER BY 1");
 }
 
 }  // namespace
@@ -25,6 +33,12 @@ std::vector<std::string> caveats_of(const Database& database, const Sweep& sweep
     caveats.push_back(fmt::format(
         "no speed-up for point {}: a refused launch made the work differ from the baseline's; `warpsim query "
         "warnings` says why",
+        point_ranges(points)));
+  }
+  if (const std::vector<std::size_t> points = points_of_other_code(database, sweep); !points.empty()) {
+    caveats.push_back(fmt::format(
+        "the speed-up of point {} compares machine code with PTX; to run all alike, put exec.code = \"ptx\" in the "
+        "sweep's [set] table",
         point_ranges(points)));
   }
   Statement unchecked = database.prepare(

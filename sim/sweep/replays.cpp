@@ -13,8 +13,8 @@ constexpr std::size_t kFewestPoints = 8;
 // Points share a recording only if they agree on every key that execution itself can see.
 std::string group_of(const Point& point, const Config& config) {
   const DeviceLimits limits(config);
-  return fmt::format("{} {} {} {} {} {}", point.workload, limits.architecture, limits.independent_thread_scheduling,
-                     limits.memory_bytes, std::get<std::string>(config.get("exec.stray_reads")),
+  return fmt::format("{} {} {} {} {} {} {}", point.workload, limits.architecture, limits.independent_thread_scheduling,
+                     limits.memory_bytes, std::get<std::string>(config.get("exec.stray_reads")), std::get<std::string>(config.get("exec.code")),
                      std::get<std::int64_t>(config.get("host.gpus")));
 }
 

@@ -12,6 +12,7 @@
 #include "tools/cli/unused_options.h"
 #include "traces/base/error.h"
 #include "traces/base/text_file.h"
+#include "sim/cuda/toolkit.h"
 
 namespace warpsim::cli {
 namespace {
@@ -43,7 +44,7 @@ void check_options(const Arguments& arguments) {
   if (arguments.has(kFrom) && arguments.has(kOn)) throw InputError("give --from or --on, not both");
   if (arguments.has(kOnSet) && !arguments.has(kOn)) throw InputError("--set changes the GPU of --on; name one");
   if (arguments.has(kQuick) && !arguments.has(kOn)) warn_if_given(arguments, {kThreads}, "--quick simulates nothing");
-  if (!(arguments.has(kFrom) && arguments.has(kQuick)) && !cudart::find_nvcc()) {
+  if (!(arguments.has(kFrom) && arguments.has(kQuick)) && cudart::find_tools("nvcc").empty()) {
     throw InputError("the probes need nvcc; put it on PATH, or fit saved output without it: --from FILE --quick");
   }
   for (const Option& input : {kBase, kOn, kFrom}) {

@@ -10,6 +10,7 @@
 #include "traces/base/error.h"
 #include "traces/base/temporary_folder.h"
 #include "traces/base/text_file.h"
+#include "sim/cuda/toolkit.h"
 
 namespace warpsim {
 std::span<const EmbeddedFile> probe_files();
@@ -32,7 +33,7 @@ std::filesystem::path simulator_program() {
   for (const EmbeddedFile& file : probe_files()) recipe += file.text;
   const auto builder = [](const std::filesystem::path& program) {
     build(program, {"-gencode=arch=compute_75,code=compute_75", "-cudart=shared"});
-    return cudart::BuildInputs{.read = {cudart::find_nvcc().value_or("")}};
+    return cudart::BuildInputs{.read = {cudart::find_tools("nvcc").front()}};
   };
   return cudart::cached_build("suite", recipe, builder).program;
 }

@@ -20,6 +20,10 @@ inline constexpr Option kGpu{.names = "--gpu",
                              .fallback = "v100"};
 inline constexpr Option kSet{
     .names = "--set", .value = "KEY=VALUE", .help = "Override one config key; may repeat", .repeats = true};
+inline constexpr Option kCode{.names = "--code",
+                              .value = "KIND",
+                              .help = "Run kernels as machine code or as PTX; short for --set exec.code=KIND",
+                              .choices = "auto|machine|ptx"};
 inline constexpr Option kDatabase{.names = "--db",
                                   .value = "FILE",
                                   .help = "The database of results, or :memory: to keep none",
@@ -59,10 +63,17 @@ inline constexpr Option kFormat{.names = "--format",
                                 .fallback = "table",
                                 .choices = "table|csv|json|markdown"};
 
+// What --set and --code say.
+inline std::vector<std::string> overrides_of(const Arguments& arguments) {
+  std::vector<std::string> overrides = arguments.list(kSet);
+  if (arguments.has(kCode)) overrides.push_back("exec.code=" + arguments.text(kCode));
+  return overrides;
+}
+
 // A command's own options, followed by those of every command that simulates.
 inline std::vector<Option> with_simulation_options(std::initializer_list<Option> own) {
   std::vector<Option> options(own);
-  options.insert(options.end(), {kGpu, kSet, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles, kMaxSeconds,
+  options.insert(options.end(), {kGpu, kSet, kCode, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles, kMaxSeconds,
                                  kNvccFlag, kPlugin, kForce});
   return options;
 }

@@ -95,7 +95,7 @@ RunPlan plan_from(const Arguments& arguments, const std::string& workload) {
   check_nvcc_flags(arguments);
   RunPlan plan{.workload = workload,
                .workload_options = {.arguments = arguments.program_arguments, .nvcc_flags = arguments.list(kNvccFlag)},
-               .config = load_config(arguments.text(kGpu), arguments.list(kSet)),
+               .config = load_config(arguments.text(kGpu), overrides_of(arguments)),
                .max_seconds = arguments.real(kMaxSeconds)};
   plan.session.engine = {.threads = static_cast<unsigned>(arguments.whole(kThreads, 0, kMostThreads)),
                          .cold = arguments.has(kCold),

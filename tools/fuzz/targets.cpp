@@ -4,7 +4,7 @@
 #include <fstream>
 #include <set>
 
-#include "sim/cuda/elf.h"
+#include "traces/base/elf.h"
 #include "sim/cuda/fatbin.h"
 #include "sim/cuda/ptx_link.h"
 #include "tools/validate/profile/profile.h"
@@ -36,7 +36,7 @@ void read_ptx(std::string_view input, const fs::path& /*folder*/) {
 
 void read_fatbin(std::string_view input, const fs::path& /*folder*/) {
   if (input.starts_with(ELFMAG)) {
-    const cudart::ElfFile program(input, "input");
+    const ElfFile program(input, "input");
     static_cast<void>(program.interpreter());
     static_cast<void>(program.needed_libraries());
     cudart::register_counts(input, "input");

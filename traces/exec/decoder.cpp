@@ -194,6 +194,7 @@ Type Decoder::register_type(const Operand& operand) const {
 }
 
 void Decoder::refuse(std::string_view why) const {
+  if (scope_.function().machine) throw InputError(std::string(why));
   throw InputError(fmt::format("{}:{}: cannot execute `{}`: {}", scope_.kernel().program.module->name,
                                instruction_.line, instruction_.text, why));
 }

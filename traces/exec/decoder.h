@@ -59,7 +59,7 @@ class Decoder {
     return kept.get();
   }
 
-  // Throws InputError: "FILE:LINE: cannot execute `TEXT`: `why`".
+  // Throws InputError: "FILE:LINE: cannot execute `TEXT`: `why`". In machine code, the message is only `why`.
   [[noreturn]] void refuse(std::string_view why) const;
 
   // For the instructions that reach into the kernel: calls, branches, variables.
@@ -83,6 +83,9 @@ struct InstructionKind {
   std::string_view forms;  // the modifiers and types that are supported, for people
   Operation (*decode)(Decoder& decoder) = nullptr;
 };
+
+// The group of the instructions that only translated machine code may use. The list leaves them out.
+inline constexpr std::string_view kMachineGroup = "Machine code";
 
 // A file adds its rows with `const InstructionSet kSums{{"add", "Arithmetic", ".s32 ...", decode_add}, ...};`.
 struct InstructionSet {

@@ -93,6 +93,16 @@ void LoadedModule::initialise(const ptx::Variable& variable) {
   }
 }
 
+std::vector<std::byte> LoadedModule::initial_value(const ptx::Variable& variable) const {
+  std::vector<std::byte> bytes(variable.bytes);
+  std::ranges::copy(std::as_bytes(std::span(variable.initial)), bytes.begin());
+  for (const ptx::Variable::Pointer& pointer : variable.pointers) {
+    const Address value = pointer_value(variable, pointer);
+    std::memcpy(&bytes[pointer.offset], &value, sizeof value);
+  }
+  return bytes;
+}
+
 Address LoadedModule::pointer_value(const ptx::Variable& variable, const ptx::Variable::Pointer& pointer) const {
   if (const std::optional<Symbol> target = symbol(pointer.symbol)) {
     const bool in_bank = target->space == StateSpace::constant && !pointer.generic;

@@ -12,6 +12,7 @@
 
 #include "traces/exec/device_memory.h"
 #include "traces/ptx/program.h"
+#include "traces/ptx/machine_code.h"
 
 namespace warpsim::exec {
 
@@ -21,9 +22,7 @@ struct Symbol {
   ptx::StateSpace space = ptx::StateSpace::global;
 };
 
-struct ParameterPlace {
-  std::uint32_t offset = 0, bytes = 0;
-};
+using ptx::ParameterPlace;
 
 struct KernelCode;
 
@@ -55,6 +54,8 @@ class LoadedModule {
   [[nodiscard]] const Symbol& constant_bank() const { return constant_bank_; }
   // The value of a pointer to that function.
   [[nodiscard]] std::optional<Address> function_address(std::string_view name) const;
+  // All of a variable's bytes, with the addresses that its pointers have here.
+  [[nodiscard]] std::vector<std::byte> initial_value(const ptx::Variable& variable) const;
 
   // Throws InputError if there is no such kernel, or if it uses an instruction that cannot be executed.
   std::shared_ptr<const Kernel> kernel(std::string_view name);

@@ -1,4 +1,4 @@
-// The 128-byte descriptor of a tiled tensor, which cuTensorMapEncodeTiled makes and tensor copies read.
+// The descriptor of a tensor, which cuTensorMapEncodeTiled and cuTensorMapEncodeIm2col make and tensor copies read.
 #pragma once
 
 #include <array>
@@ -16,11 +16,14 @@ enum class TensorSwizzle : std::uint8_t { none, bytes32, bytes64, bytes128 };
 
 inline constexpr unsigned kMaxTensorRank = 5;
 
-// The descriptor is this struct's bytes: fill it, check it with `problem`, and copy it into the CUtensorMap.
-struct TensorMap {
-  static constexpr std::uint32_t kMagic = 0x70616d74;
+// Machine code changes fields in place, so the bytes are laid out as an H100's driver lays them out.
+using TensorMapBytes = std::array<std::uint64_t, 16>;
 
-  std::uint32_t magic = kMagic;
+struct TensorMap {
+  static TensorMap decode(const TensorMapBytes& bytes);
+  // Only if it has no problem.
+  [[nodiscard]] TensorMapBytes encode() const;
+
   TensorElement element = TensorElement::u8;
   TensorSwizzle swizzle = TensorSwizzle::none;
   std::uint8_t rank = 0;
@@ -31,12 +34,17 @@ struct TensorMap {
   std::array<std::uint32_t, kMaxTensorRank> box{};
   std::array<std::uint8_t, kMaxTensorRank> element_strides{1, 1, 1, 1, 1};
   std::uint8_t fill_with_nan = 0;  // 1 to read elements out of bounds as NaN instead of 0
-  std::array<std::uint8_t, 14> unused{};
+  std::uint8_t l2_promotion = 0;   // changes no value
+
+  // An im2col box is box[0] channels of each of `pixels` pixels. It walks an image between these corners, which count
+  // from the image's own.
+  bool is_im2col = false;
+  std::uint32_t pixels = 0;
+  std::array<std::int32_t, kMaxTensorRank - 2> lower_corner{}, upper_corner{};
 
   [[nodiscard]] unsigned element_bytes() const;
   // Why the driver would refuse it, if it would.
   [[nodiscard]] std::optional<std::string> problem() const;
 };
-static_assert(sizeof(TensorMap) == 128);
 
 }  // namespace warpsim::exec

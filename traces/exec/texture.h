@@ -7,6 +7,7 @@
 #include <string>
 
 #include "traces/stream/basics.h"
+#include "traces/exec/device_memory.h"
 
 namespace warpsim::exec {
 
@@ -14,7 +15,7 @@ namespace warpsim::exec {
 enum class ChannelKind : std::uint8_t { signed_integer, unsigned_integer, floating };
 enum class AddressMode : std::uint8_t { wrap, clamp, mirror, border };
 
-// An object's handle is the device address of this struct's bytes: fill it, check it with `problem`, and copy it there.
+// An object is this struct's bytes in device memory: fill it, check it with `problem`, and copy it there.
 // Arrays are kept like pitched memory, line after line and slice after slice. A surface needs no sampling fields.
 struct Texture {
   static constexpr std::uint32_t kMagic = 0x74786574;
@@ -40,5 +41,13 @@ struct Texture {
   [[nodiscard]] std::optional<std::string> problem() const;
 };
 static_assert(sizeof(Texture) == 72);
+
+// Machine code reads only 32 bits of an object's handle, so that counts the places at which an allocation can start.
+constexpr std::uint64_t handle_of_object(Address address) {
+  return (address - DeviceMemory::kFirstAddress) / DeviceMemory::kAlignment + 1;
+}
+constexpr Address object_of_handle(std::uint64_t handle) {
+  return DeviceMemory::kFirstAddress + (handle - 1) * DeviceMemory::kAlignment;
+}
 
 }  // namespace warpsim::exec

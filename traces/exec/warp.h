@@ -59,6 +59,7 @@ class Warp {
   const Operation* current = nullptr;  // the one being executed
   ptx::WarpChunk* stream = nullptr;    // none in a functional run
   std::span<std::byte> shared;
+  std::uint32_t shared_origin = 0;  // the address of its first byte
   Block* block = nullptr;
   unsigned index = 0;  // within the block
   LaneMask carry = 0;  // the flag of add.cc and its kin

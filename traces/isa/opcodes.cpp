@@ -26,7 +26,7 @@ constexpr auto kFamilies = std::to_array<Family>({
                        "UPRMT USEL USGXT USHF USHL USHR UF2FP UP2UR UR2UP R2UR VOTEU "},
     {OpClass::system_register, "S2R S2UR B2R R2B GETLMEMBASE SETLMEMBASE SETCTAID "},
     {OpClass::clock, "CS2R "},
-    {OpClass::tensor, "HMMA IMMA DMMA BMMA "},
+    {OpClass::tensor, "HMMA IMMA DMMA BMMA QMMA "},
     {OpClass::tensor_async, "HGMMA IGMMA QGMMA BGMMA "},
     {OpClass::shuffle, "SHFL MOVM "},
     {OpClass::match, "MATCH "},

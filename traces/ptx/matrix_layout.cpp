@@ -171,4 +171,22 @@ std::optional<MatrixTransfer> matrix_transfer(const Instruction& instruction) {
   return transfer;
 }
 
+TensorType tensor_type(Type input, Type sum) {
+  switch (input) {
+    case Type::f16:
+      return sum == Type::f16 ? TensorType::fp16 : TensorType::fp16_fp32;
+    case Type::bf16:
+      return TensorType::bf16;
+    case Type::tf32:
+      return TensorType::tf32;
+    case Type::f64:
+      return TensorType::fp64;
+    case Type::e4m3:
+    case Type::e5m2:
+      return TensorType::fp8;
+    default:
+      return TensorType::int8;
+  }
+}
+
 }  // namespace warpsim::ptx

@@ -7,6 +7,7 @@
 
 #include "traces/ptx/module.h"
 #include "traces/stream/record.h"
+#include "traces/stream/op.h"
 
 namespace warpsim::ptx {
 
@@ -19,6 +20,9 @@ struct MatrixShape {
 
 // From a modifier such as "m16n8k16". `k` is 0 for the "m8n8" of ldmatrix.
 std::optional<MatrixShape> matrix_shape(const Instruction& instruction);
+
+// The unit that multiplies such factors into such sums.
+TensorType tensor_type(Type input, Type sum);
 
 enum class MatrixRole : std::uint8_t { a, b, accumulator };
 

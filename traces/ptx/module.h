@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "traces/stream/basics.h"
+#include <memory>
 
 namespace warpsim::ptx {
 
@@ -24,6 +25,9 @@ bool is_signed(Type type);    // a signed integer
 bool is_float(Type type);
 std::string_view name_of(Type type);  // without the dot
 std::optional<Type> type_named(std::string_view name);
+
+struct MachineKernel;
+class MachineModule;
 
 enum class StateSpace : std::uint8_t { generic, global, shared, shared_cluster, local, constant, param };
 
@@ -94,6 +98,7 @@ struct Instruction {
   std::uint32_t line = 0;
   SourceLocation source;
   bool no_unroll = false;  // follows .pragma "nounroll"
+  bool helper = false;     // one of several that a machine instruction was translated to, and not its anchor
 
   [[nodiscard]] bool has(std::string_view modifier) const;
   [[nodiscard]] Type type() const { return types.empty() ? Type::none : types.front(); }
@@ -121,6 +126,7 @@ struct Function {
   bool grid_counts_clusters = false;  // .blocksareclusters
   std::uint32_t line = 0;
   std::string error;  // why its body could not be read, with file and line; stops only the kernels that reach it
+  std::shared_ptr<MachineKernel> machine;  // if it was translated from machine code
 };
 
 // The assembler's options for global accesses: "cg" or the like, or "" if not given.
@@ -131,6 +137,7 @@ struct CacheOperators {
 struct Module {
   std::string name;              // a path or a description, for messages
   std::string text;              // recordings and reports embed it
+  std::string listing;           // if `text` is translated machine code, what people are shown in its place
   unsigned target = 0;           // 90 for sm_90 and sm_90a
   bool debug = false;            // built with -G, so the assembler does not optimise
   CacheOperators loads, stores;  // from `.pragma "warpsim -dlcm=cg";` outside functions
@@ -138,7 +145,9 @@ struct Module {
   std::vector<Function> functions;
   std::map<std::string, std::size_t, std::less<>> function_places;  // in `functions`, by name
   std::map<std::uint32_t, std::string> files;
+  std::shared_ptr<const MachineModule> machine;  // for a cubin: its kernels here have no instructions yet
 
+  [[nodiscard]] const std::string& shown_text() const { return listing.empty() ? text : listing; }
   [[nodiscard]] const Function* find_function(std::string_view function) const;
 };
 

@@ -6,6 +6,7 @@
 
 #include "traces/base/error.h"
 #include "traces/ptx/segments.h"
+#include "traces/ptx/machine_code.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -78,6 +79,7 @@ class CallClosure {
 }  // namespace
 
 std::shared_ptr<const Program> build_program(std::shared_ptr<const Module> module, std::string_view kernel) {
+  if (module->machine) module = module->machine->translate(find_kernel(*module, kernel).name);
   auto program = std::make_shared<Program>();
   program->functions = CallClosure(*module, find_kernel(*module, kernel)).find();
   program->module = std::move(module);

@@ -40,6 +40,7 @@ struct Program {
   std::vector<Segment> segments;             // function by function, in text order
 
   [[nodiscard]] const Function& kernel() const { return *functions.front(); }
+  [[nodiscard]] bool is_machine_code() const { return kernel().machine != nullptr; }
 };
 
 // Throws InputError if there is no such kernel, or if it reaches a function that could not be read.

@@ -68,6 +68,7 @@ class Cutter {
              (releases || instruction.has("volatile") || instruction.has("relaxed") || instruction.has("acquire"));
     }
     if (opcode == "atom" || opcode == "red") {
+      if (instruction.has("spin")) return false;  // it stays with the load whose value it checks
       return releases || instruction.has("cas") || instruction.has("exch") || returns_global_value(instruction);
     }
     return reads_time(instruction);
@@ -100,6 +101,7 @@ bool leaves_block(const Instruction& instruction) {
 bool may_wait(const Instruction& instruction) {
   const std::string_view opcode = instruction.opcode;
   if (opcode == "mbarrier") return instruction.has("test_wait") || instruction.has("try_wait");
+  if (opcode == "sass") return instruction.has("bsync");
   if (opcode == "wgmma") return instruction.has("fence") || instruction.has("commit_group");
   return opcode == "bar" || opcode == "barrier" || opcode == "membar" || opcode == "fence" || opcode == "nanosleep";
 }
@@ -121,7 +123,8 @@ void append_segments(Program& program, std::uint32_t index) {
     if (last.guard || !leaves_block(last)) segment.next = segment_at[segment.end];
     for (const std::uint32_t target : branch_targets(last)) segment.targets.push_back(segment_at[target]);
   }
-  find_reconvergence(function, segments, entry);
+  // Machine code says for itself where lanes meet.
+  if (!function.machine) find_reconvergence(function, segments, entry);
 }
 
 }  // namespace warpsim::ptx

@@ -8,6 +8,7 @@
 
 #include "traces/stream/basics.h"
 #include "traces/stream/cache_hints.h"
+#include <optional>
 
 namespace warpsim {
 
@@ -68,13 +69,23 @@ constexpr bool has_cache_hint(OpClass kind) {
 }
 
 enum class AtomicKind : std::uint8_t { integer, floating, compare_swap };
-enum class AsyncQueue : std::uint8_t { copy, bulk, tensor };
+// `counted`: the ops on a scoreboard that machine code waits on until only so many are left. Each is a group.
+enum class AsyncQueue : std::uint8_t { copy, bulk, tensor, counted };
+inline constexpr unsigned kAsyncQueueCount = static_cast<unsigned>(AsyncQueue::counted) + 1;
 enum class FenceScope : std::uint8_t { block, device, acquire };  // acquire: only empties L1
 
 // The detail of a barrier, with no record, for the warps of one warpgroup: warps 4n to 4n + 3 of a block.
 inline constexpr std::uint8_t kWarpgroupBarrier = 1;
 inline constexpr unsigned kWarpgroupWarps = 4;
 
+// How many records an op of that class has in a stored trace, and the largest detail that it may have.
+struct RecordRange {
+  std::uint32_t least, most;
+};
+RecordRange records_of(OpClass kind);
+std::uint8_t last_detail_of(OpClass kind);
+
+std::optional<OpClass> op_class_named(std::string_view name);  // never `await`
 std::string_view name_of(OpClass kind);
 std::string_view name_of(TensorType type);
 
@@ -87,6 +98,19 @@ constexpr Reg uniform_reg(unsigned index) { return static_cast<Reg>(24 + index %
 constexpr Reg general_reg(unsigned index) { return static_cast<Reg>(88 + index); }
 
 inline constexpr std::uint16_t kNoRecord = 0xffff;
+
+// The fields with which machine code tells the hardware its dependences. For other ops, the SM works them out.
+struct Control {
+  static constexpr std::uint8_t kNoScoreboard = 6;
+
+  bool given : 1 = false;
+  bool commits : 1 = false;                   // a tensor_async op that also closes its group
+  bool counted : 1 = false;                   // it is in AsyncQueue::counted
+  std::uint8_t stall : 4 = 0;                 // cycles until its warp may issue again
+  std::uint8_t result : 3 = kNoScoreboard;    // the scoreboard that is up until its result is there
+  std::uint8_t operands : 3 = kNoScoreboard;  // and the one that is up until its registers have been read
+  std::uint8_t waits = 0;                     // a bit for each scoreboard that must be down
+};
 
 struct Op {
   OpClass kind = OpClass::nop;
@@ -105,6 +129,7 @@ struct Op {
   std::uint32_t site = 0;                     // index into KernelSource::sites()
   std::uint32_t amount = 0;
   std::uint32_t offset = 0;
+  Control control{};
 };
 inline constexpr std::uint32_t kOpBytes = 16;
 
@@ -113,7 +138,7 @@ struct Site {
   OpClass kind = OpClass::nop;
   std::uint8_t detail = 0;
   std::string opcode;      // machine-like spelling, such as "IMAD.WIDE"
-  std::string text;        // the PTX or trace line that it came from
+  std::string text;        // the PTX, machine instruction or trace line that it came from
   std::uint32_t line = 0;  // of `text` in the PTX or trace; 0 if there is none
   std::string source_file;
   std::uint32_t source_line = 0;  // in the CUDA or Triton source; 0 if unknown

@@ -20,6 +20,15 @@ std::uint32_t stall_after(const Op& op, unsigned issue_cycles, const PipeTimings
   return stall(issue_cycles, Stall::register_bank);
 }
 
+void follow_scoreboards(const Control& control, unsigned latency, PlannedOp& planned) {
+  if (planned.unit == ExecutionUnit::arithmetic) {
+    planned.unit = ExecutionUnit::special;
+    planned.latency = stall(latency, Stall::short_scoreboard);
+  }
+  planned.result = control.result;
+  planned.operands = control.operands;
+}
+
 }  // namespace
 
 bool DependencePlanner::Hazard::holds_up(const Op& op) const {
@@ -51,6 +60,8 @@ PlannedOp DependencePlanner::plan(std::span<const Op> ops, Pipe pipe, const Pipe
                     .kind = op.kind,
                     .detail = op.detail,
                     .has_record = op.record != kNoRecord,
+                    .commits = op.control.commits,
+                    .counted = op.control.counted,
                     .site = op.site,
                     .pc = op.pc,
                     .amount = op.amount,
@@ -64,6 +75,7 @@ PlannedOp DependencePlanner::plan(std::span<const Op> ops, Pipe pipe, const Pipe
   pass(static_cast<int>(std::max<Cycle>(cycle_of(planned.stall), pipe == last_pipe_ ? last_interval_ : 1)), timings);
   if (arithmetic) planned.issue_cycles = static_cast<std::uint8_t>(issue_cycles(op, timings));
   least_stall_ = stall_after(op, std::max<unsigned>(1 + conflicts, planned.issue_cycles), timings);
+  if (op.control.stall > cycle_of(least_stall_)) least_stall_ = stall(op.control.stall, Stall::dependency);
   last_pipe_ = pipe;
   const bool fixed = timing.producer != Producer::variable && (arithmetic || op.kind == OpClass::tensor);
   last_interval_ = arithmetic || fixed ? planned.interval : 1;
@@ -73,6 +85,8 @@ PlannedOp DependencePlanner::plan(std::span<const Op> ops, Pipe pipe, const Pipe
     add_results(
         ops,
         {.kind = fixed_result, .producer = timing.producer, .cycles = static_cast<int>(timing.latency + conflicts)});
+  } else if (op.control.given) {
+    follow_scoreboards(op.control, timing.latency + conflicts, planned);
   } else if (arithmetic) {
     planned.unit = ExecutionUnit::special;
     planned.result = add_results(ops, {.kind = quick_result});
@@ -108,7 +122,8 @@ unsigned DependencePlanner::issue_cycles(const Op& op, const PipeTimings& timing
     const Reg source = op.sources[index];
     if (source < general_reg(0)) continue;
     const bool repeated = std::count(op.sources.begin(), op.sources.begin() + index, source) != 0;
-    if (!repeated && source != reusable_[index]) unread_ += 1 + op.extra_width[index];
+    const bool reused = op.control.given ? (op.reused >> index & 1) != 0 : source == reusable_[index];
+    if (!repeated && !reused) unread_ += 1 + op.extra_width[index];
     reusable_[index] = source;
   }
   std::ranges::replace(reusable_, op.result, kNoReg);
@@ -119,7 +134,7 @@ unsigned DependencePlanner::issue_cycles(const Op& op, const PipeTimings& timing
 
 // A wait for a scoreboard ends every hazard that shares it.
 void DependencePlanner::take_waits(const Op& op, PlannedOp& planned) {
-  unsigned waits = 0;
+  unsigned waits = op.control.waits;
   for (const Hazard& hazard : hazards_) {
     if (hazard.scoreboard != Scoreboards::kNone && hazard.holds_up(op)) waits |= 1U << hazard.scoreboard;
   }

@@ -1,4 +1,5 @@
 // Does what the assembler does: turns the dependences between ops into stall counts and scoreboards.
+// Machine code brings its own. A config with longer latencies than it was assembled for lengthens its stalls.
 #pragma once
 
 #include <compare>

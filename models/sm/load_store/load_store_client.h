@@ -11,7 +11,7 @@ namespace warpsim {
 
 // Who waits for a memory operation, and for what. The unit only hands it back.
 struct Ticket {
-  enum class Kind : std::uint8_t { registers, copy_group, bulk_group, signal, fence, code };
+  enum class Kind : std::uint8_t { registers, copy_group, bulk_group, counted, signal, fence, code };
 
   Kind kind = Kind::registers;
   std::uint8_t warp = 0;

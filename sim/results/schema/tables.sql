@@ -79,6 +79,7 @@ CREATE TABLE kernel_results (
   estimated INTEGER,  -- 1 if extrapolated from a sample
   module_id TEXT,
   listing_id TEXT,
+  code TEXT,  -- what ran: machine, ptx or trace
   PRIMARY KEY (run_id, launch)
 ) WITHOUT ROWID;
 

@@ -34,6 +34,7 @@ FROM site_stats JOIN kernel_results USING (run_id, launch) JOIN sites USING (lis
 
 -- Each point of a sweep against its baseline, by the time in which at least one kernel ran. A point that did not end
 -- well has no time, and so no speed-up. Nor has one that did other work than its baseline because of a refused launch.
+-- mixed_code says so if one of the two ran as machine code and the other as PTX.
 -- Version 1.0 worded the warning of a refusal differently.
 CREATE VIEW speedups AS
 WITH timed AS (
@@ -42,7 +43,9 @@ WITH timed AS (
           FROM kernel_results WHERE run_id = runs.run_id AND status = 'ok') AS time_ns,
          (SELECT coalesce(sum(count), 0) FROM warnings
           WHERE run_id = runs.run_id AND (message GLOB 'refused launch: *' OR message GLOB 'kernel * cannot be launched*')
-         ) AS refused_launches
+         ) AS refused_launches,
+         (SELECT CASE WHEN min(code) = max(code) THEN min(code) ELSE min(code) || ' and ' || max(code) END
+          FROM kernel_results WHERE run_id = runs.run_id) AS code
   FROM sweep_points JOIN runs USING (run_id))
 SELECT timed.sweep, timed.point, timed.run_id, timed.workload, timed.gpu, timed.settings, timed.baseline, timed.time_ns,
        CASE WHEN timed.refused_launches <> base.refused_launches THEN NULL
@@ -51,7 +54,8 @@ SELECT timed.sweep, timed.point, timed.run_id, timed.workload, timed.gpu, timed.
               GROUP BY symbol, grid_x, grid_y, grid_z, block_x, block_y, block_z
               HAVING sum(kernel_results.run_id = timed.run_id) <> sum(kernel_results.run_id = base.run_id)) THEN NULL
             ELSE base.time_ns / timed.time_ns END AS speedup,
-       timed.refused_launches
+       timed.refused_launches,
+       CASE WHEN timed.code <> base.code THEN timed.code || ' against ' || base.code END AS mixed_code
 FROM timed LEFT JOIN timed AS base ON base.sweep = timed.sweep AND base.point = timed.baseline;
 
 -- Means over different workloads cannot be compared, so there is one only where every workload has a speed-up.

@@ -24,7 +24,7 @@ using testing::ElementsAre;
 class CompileCache : public testing::Test {
  protected:
   void SetUp() override {
-    if (!cudart::find_nvcc()) GTEST_SKIP() << "nvcc is not installed";
+    if (cudart::find_tools("nvcc").empty()) GTEST_SKIP() << "nvcc is not installed";
     set_variable("WARPSIM_CACHE", files_.path("cache"));
     write("one/number.h", "#define NUMBER 1\n");
     write("two/number.h", "#define NUMBER 2\n");
@@ -142,6 +142,7 @@ TEST_F(CompileCache, AnyNameIsOnlyTextInASourceAFlagTheCacheAndTheTemporaryFolde
   write(source, R"(#include <cstdio>
 #include "beside.h"
 #include <far.h>
+#include "sim/cuda/toolkit.h"
 __global__ void say() { printf("%d", BESIDE + FAR); }
 int main() { say<<<1, 1>>>(); })");
   write(odd + "/beside.h", "#define BESIDE 10\n");

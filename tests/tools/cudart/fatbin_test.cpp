@@ -7,7 +7,7 @@
 #include <cstring>
 #include <random>
 
-#include "sim/cuda/elf.h"
+#include "traces/base/elf.h"
 #include "sim/cuda/ptx_link.h"
 #include "tests/support/scratch.h"
 #include "traces/base/text_file.h"

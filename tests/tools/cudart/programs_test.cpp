@@ -29,7 +29,7 @@ Words split(const std::string& text, char separator = '\n') {
 class Cuda : public testing::Test {
  protected:
   void SetUp() override {
-    if (!cudart::find_nvcc() || !fs::exists(build_folder() + "/warpsim-cudart"))
+    if (cudart::find_tools("nvcc").empty() || !fs::exists(build_folder() + "/warpsim-cudart"))
       GTEST_SKIP() << "nvcc is not installed";
   }
 
@@ -82,7 +82,7 @@ TEST_F(Cuda, EveryScenarioPrintsWhatItDoesOnARealH100) {
     simulated += "# " + scenario + "\n" + outcome.out;
   }
   // The card ran CUDA 13, which changed two of the codes for a bad launch.
-  if (run_program({cudart::find_nvcc().value_or(""), "--version"}).out.find("release 12") != std::string::npos) {
+  if (run_program({cudart::find_tools("nvcc").front(), "--version"}).out.find("release 12") != std::string::npos) {
     for (const auto& [older, newer] : {std::pair<std::string, std::string>{"InvalidConfiguration", "InvalidValue"},
                                        {"InvalidDeviceFunction", "InvalidResourceHandle"}}) {
       for (auto at = simulated.find(older); at != std::string::npos; at = simulated.find(older)) {
@@ -224,6 +224,7 @@ TEST_F(Cuda, AProgramThatNeedsAClosedLibraryOrTheDriverIsRefusedByName) {
 TEST_F(Cuda, ASourceIsCompiledAgainOnlyWhenAHeaderChangesAndMayBeInSeveralFiles) {
   const std::string source = scratch().write("a b/main.cu", R"(#include <cstdio>
 #include "number.h"
+#include "sim/cuda/toolkit.h"
 __device__ void elsewhere();
 __global__ void here() { printf("%d ", NUMBER); elsewhere(); }
 int main() { here<<<1, 1>>>(); })");
@@ -251,7 +252,7 @@ TEST_F(Cuda, EverySymbolOfTheRealRuntimeResolvesUnderItsVersion) {
     const Words names = split(run_program({"nm", "-D", "--defined-only", "--just-symbols", library}).out);
     return std::set(names.begin(), names.end());
   };
-  const fs::path toolkit = canonical(cudart::find_nvcc().value_or("")).parent_path().parent_path();
+  const fs::path toolkit = canonical(cudart::find_tools("nvcc").front()).parent_path().parent_path();
   for (const char* folder : {"lib64", "lib"}) {
     for (const char* name : {"libcudart.so.12", "libcudart.so.13"}) {
       if (!exists(toolkit / folder / name)) continue;

@@ -1,4 +1,4 @@
-// The one function of the driver that runtime programs need: it describes a tensor for Hopper's tensor copies.
+// The functions of the driver that runtime programs need: they describe a tensor for Hopper's tensor copies.
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
@@ -12,31 +12,69 @@ namespace {
 
 constexpr int kDriverSuccess = 0, kDriverInvalidValue = 1;
 
-// cuTensorMapEncodeTiled. Its enumerations are taken as numbers, since the descriptor's have the same values.
+// What both functions are told. Enumerations are taken as numbers, since the descriptor's have the same values.
+struct TensorFacts {
+  unsigned element, rank;
+  void* base;
+  const std::uint64_t *sizes, *strides;
+  const std::uint32_t* element_strides;
+  unsigned interleave, swizzle, l2_promotion, fill;
+
+  [[nodiscard]] bool is_complete() const {
+    return rank != 0 && rank <= exec::kMaxTensorRank && sizes != nullptr && element_strides != nullptr &&
+           (rank == 1 || strides != nullptr);
+  }
+};
+
+// `map` has its box.
+int encode(void* descriptor, const TensorFacts& facts, exec::TensorMap map) {
+  const auto small = [](unsigned value) { return static_cast<std::uint8_t>(std::min(value, 255U)); };
+  map.element = static_cast<exec::TensorElement>(small(facts.element));
+  map.swizzle = static_cast<exec::TensorSwizzle>(small(facts.swizzle));
+  map.rank = small(facts.rank);
+  map.interleave = small(facts.interleave);
+  map.base = number_of(facts.base);
+  map.fill_with_nan = small(facts.fill);
+  map.l2_promotion = small(facts.l2_promotion);
+  std::copy_n(facts.sizes, facts.rank, map.sizes.begin());
+  std::copy_n(facts.strides, facts.rank - 1, map.strides.begin());
+  std::transform(facts.element_strides, facts.element_strides + facts.rank, map.element_strides.begin(), small);
+  if (const std::optional<std::string> problem = map.problem()) {
+    const std::string function = map.is_im2col ? "cuTensorMapEncodeIm2col" : "cuTensorMapEncodeTiled";
+    api([&] { ask(Warn{}, bytes_of_text(function + " refused a tensor: " + *problem)); });
+    return kDriverInvalidValue;
+  }
+  const exec::TensorMapBytes bytes = map.encode();
+  std::memcpy(descriptor, &bytes, sizeof bytes);
+  return kDriverSuccess;
+}
+
 int encode_tiled(void* descriptor, unsigned element, unsigned rank, void* base, const std::uint64_t* sizes,
                  const std::uint64_t* strides, const std::uint32_t* box, const std::uint32_t* element_strides,
-                 unsigned interleave, unsigned swizzle, unsigned /*l2_promotion*/, unsigned fill) {
-  if (descriptor == nullptr || rank == 0 || rank > exec::kMaxTensorRank || sizes == nullptr || box == nullptr ||
-      element_strides == nullptr || (rank > 1 && strides == nullptr)) {
-    return kDriverInvalidValue;
-  }
-  const auto small = [](unsigned value) { return static_cast<std::uint8_t>(std::min(value, 255U)); };
-  exec::TensorMap map{.element = static_cast<exec::TensorElement>(small(element)),
-                      .swizzle = static_cast<exec::TensorSwizzle>(small(swizzle)),
-                      .rank = small(rank),
-                      .interleave = small(interleave),
-                      .base = number_of(base),
-                      .fill_with_nan = small(fill)};
-  std::copy_n(sizes, rank, map.sizes.begin());
-  std::copy_n(strides, rank - 1, map.strides.begin());
+                 unsigned interleave, unsigned swizzle, unsigned l2_promotion, unsigned fill) {
+  const TensorFacts facts{element, rank, base, sizes, strides, element_strides, interleave, swizzle, l2_promotion, fill};
+  if (descriptor == nullptr || box == nullptr || !facts.is_complete()) return kDriverInvalidValue;
+  exec::TensorMap map;
   std::copy_n(box, rank, map.box.begin());
-  std::transform(element_strides, element_strides + rank, map.element_strides.begin(), small);
-  if (const std::optional<std::string> problem = map.problem()) {
-    api([&] { ask(Warn{}, bytes_of_text("cuTensorMapEncodeTiled refused a tensor: " + *problem)); });
+  return encode(descriptor, facts, map);
+}
+
+int encode_im2col(void* descriptor, unsigned element, unsigned rank, void* base, const std::uint64_t* sizes,
+                  const std::uint64_t* strides, const int* lower_corner, const int* upper_corner, std::uint32_t channels,
+                  std::uint32_t pixels, const std::uint32_t* element_strides, unsigned interleave, unsigned swizzle,
+                  unsigned l2_promotion, unsigned fill) {
+  const TensorFacts facts{element, rank, base, sizes, strides, element_strides, interleave, swizzle, l2_promotion, fill};
+  if (descriptor == nullptr || lower_corner == nullptr || upper_corner == nullptr || rank < 3 || !facts.is_complete())
     return kDriverInvalidValue;
-  }
-  std::memcpy(descriptor, &map, sizeof(map));
-  return kDriverSuccess;
+  exec::TensorMap map{.box = {channels}, .is_im2col = true, .pixels = pixels};
+  std::copy_n(lower_corner, rank - 2, map.lower_corner.begin());
+  std::copy_n(upper_corner, rank - 2, map.upper_corner.begin());
+  return encode(descriptor, facts, map);
+}
+
+void* driver_function(std::string_view name) {
+  if (name == "cuTensorMapEncodeTiled") return reinterpret_cast<void*>(encode_tiled);
+  return name == "cuTensorMapEncodeIm2col" ? reinterpret_cast<void*>(encode_im2col) : nullptr;
 }
 
 }  // namespace
@@ -46,8 +84,8 @@ extern "C" {
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
                                              unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* result) {
   return api([&] {
-    const bool found = std::string_view(&at(name)) == "cuTensorMapEncodeTiled";
-    at(function) = found ? reinterpret_cast<void*>(encode_tiled) : nullptr;
+    at(function) = driver_function(&at(name));
+    const bool found = *function != nullptr;
     if (result != nullptr) *result = found ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
     if (!found) unsupported(std::string("the driver API's ") + name);
   });

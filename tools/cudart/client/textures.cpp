@@ -1,4 +1,4 @@
-// Texture and surface objects. A handle is the device address of a descriptor that kernels read.
+// Texture and surface objects. A handle stands for a descriptor in device memory that kernels read.
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
@@ -97,7 +97,7 @@ Address create(const cudaResourceDesc& resource, const cudaTextureDesc* sampling
     ask(Warn{}, bytes_of_text("a texture or surface object was refused: " + *problem));
     throw Failure{cudaErrorInvalidValue};
   }
-  const Address handle = ask(Allocate{sizeof(texture)}, bytes_of(texture)).value;
+  const Address handle = exec::handle_of_object(ask(Allocate{sizeof(texture)}, bytes_of(texture)).value);
   objects()[handle] = object;
   return handle;
 }
@@ -106,7 +106,7 @@ cudaError_t destroy(Address handle) {
   return api([&] {
     if (handle == 0) return;
     require(objects().erase(handle) != 0);
-    ask(Free{handle, false});
+    ask(Free{exec::object_of_handle(handle), false});
   });
 }
 

@@ -5,6 +5,8 @@
 #include "traces/exec/decode/table.h"
 #include "traces/exec/decode/trail_probe.h"
 #include "traces/exec/instructions/move.h"
+#include <fmt/core.h>
+#include "traces/exec/warp.h"
 
 namespace warpsim::exec {
 namespace {
@@ -90,7 +92,9 @@ void FunctionScope::decode_segment() {
   const auto start = static_cast<std::uint32_t>(code.operations.size());
   const std::size_t first_continuation = code.stretches.size();
   stretch_ = segment_;
-  stretch() = {.first = start, .end = start, .segment = segment_, .instructions = source.end - source.first};
+  stretch() = {.first = start, .end = start, .segment = segment_};
+  for (std::uint32_t index = source.first; index < source.end; ++index)
+    stretch().instructions += function_.instructions[index].helper ? 0 : 1;
   stretch().starts_segment = true;
   stretch().timed = source.timed;
   closing_ = {.exit = source.awaits ? Exit::pause : Exit::next};
@@ -136,7 +140,7 @@ void FunctionScope::decode_instruction(const ptx::Instruction& instruction) {
   pauses_ = false;
   Decoder decoder(*this, instruction);
   guard_ = instruction.guard ? decoder.source(*instruction.guard, ptx::Type::pred) : kTrue;
-  const Operation operation = decode_with_table(decoder);
+  const Operation operation = function_.machine ? decode_or_refuse_later(decoder) : decode_with_table(decoder);
 
   if (needs_whole_warp(instruction)) kernel_.code.stretches[segment_].gather = Gather::whole_warp;
   for (const Operation& helper : before_) emit(helper, 0);
@@ -152,6 +156,21 @@ void FunctionScope::decode_instruction(const ptx::Instruction& instruction) {
     continue_in_new_stretch();
   }
   for (const Operation& helper : after_) emit(helper, 0);
+}
+
+// A library's kernel often has paths that a launch never takes, so machine code is refused only where it is reached.
+Operation FunctionScope::decode_or_refuse_later(Decoder& decoder) {
+  try {
+    return decode_with_table(decoder);
+  } catch (const InputError& refusal) {
+    before_.clear();
+    after_.clear();
+    kernel_.code.refusals.emplace_back(&decoder.instruction(), refusal.what());
+    const Handler refuse = [](Warp& warp, const Operation& op, LaneMask lanes) {
+      warp.fault(FaultKind::illegal_instruction, lowest_bit(lanes), op.kept<std::string>());
+    };
+    return {refuse, decoder.keep(fmt::format("warpsim cannot execute `{}`: {}", decoder.instruction().text, refusal.what()))};
+  }
 }
 
 void FunctionScope::emit(Operation operation, unsigned records) {

@@ -12,9 +12,11 @@
 #include "traces/exec/decode/loops.h"
 #include "traces/exec/decode/row_pool.h"
 #include "traces/exec/decode/variable_layout.h"
+#include "traces/ptx/machine_code.h"
 
 namespace warpsim::exec {
 
+class Decoder;
 class TrailWriter;
 
 // What the functions of a kernel share while they are decoded.
@@ -59,6 +61,7 @@ class FunctionScope {
   void decode_segment();
   void close_loop(const IdleRegisters& idle);
   void decode_instruction(const ptx::Instruction& instruction);
+  Operation decode_or_refuse_later(Decoder& decoder);
   void emit(Operation operation, unsigned records);
   void continue_in_new_stretch();
   [[nodiscard]] Stretch& stretch() const { return kernel_.code.stretches[stretch_]; }

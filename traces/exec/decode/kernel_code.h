@@ -40,6 +40,7 @@ enum class Exit : std::uint8_t {
   next,
   pause,  // as next, but the warp may first have to wait for a barrier or a commit
   branch,
+  converge,  // BSYNC: the lanes wait for the others of the barrier `target`
   table,
   call,
   ret,
@@ -131,6 +132,10 @@ struct KernelCode {
   bool unbounded_stack = false;   // recursion, indirect calls or alloca
   std::uint32_t stack_bytes = 0;  // along the deepest chain of calls that is known
   std::uint32_t dynamic_shared_offset = 0;
+
+  // Of machine code.
+  std::vector<std::byte> constant_banks;  // without the user's, the parameters and the driver's words
+  std::vector<std::pair<const ptx::Instruction*, std::string>> refusals;  // which stop a warp that reaches them
 
   std::vector<std::shared_ptr<const void>> kept;
 };

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "traces/exec/instructions/added.h"
+#include "traces/exec/decode/function_scope.h"
 
 namespace warpsim::exec {
 namespace {
@@ -34,7 +35,9 @@ InstructionSet::InstructionSet(std::initializer_list<InstructionKind> kinds) noe
 
 std::vector<InstructionKind> supported_instructions() {
   std::vector<InstructionKind> kinds;
-  for (const auto& [opcode, kind] : kinds_by_opcode()) kinds.push_back(kind);
+  for (const auto& [opcode, kind] : kinds_by_opcode()) {
+    if (kind.group != kMachineGroup) kinds.push_back(kind);
+  }
   std::ranges::sort(kinds, {}, [](const InstructionKind& kind) { return std::tie(kind.group, kind.mnemonic); });
   return kinds;
 }
@@ -49,7 +52,7 @@ Operation decode_with_table(Decoder& decoder) {
                                              [&](std::string_view modifier) { return instruction.has(modifier); });
     if (matches && (best == nullptr || kind.mnemonic.size() > best->mnemonic.size())) best = &kind;
   }
-  if (best == nullptr) decoder.refuse("the instruction is not supported");
+  if (best == nullptr || (best->group == kMachineGroup && !decoder.scope().function().machine)) decoder.refuse("the instruction is not supported");
   for (const std::string_view modifier : leading_modifiers(best->mnemonic)) decoder.take(modifier);
   const Operation operation = best->decode(decoder);
   decoder.check_all_modifiers_taken();

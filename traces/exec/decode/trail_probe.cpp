@@ -50,6 +50,7 @@ class TrailWriter {
       return;
     }
     collect_results(warp, probe, lanes);
+    if (probe.instruction->helper) return;
     if (trail_->executed++ < trail_->first || trail_->steps.size() >= trail_->most) return;
     WarpStep& step =
         trail_->steps.emplace_back(WarpStep{probe.instruction, lanes, lanes & warp.predicate(probe.guard)});

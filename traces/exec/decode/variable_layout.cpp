@@ -8,6 +8,7 @@
 
 #include "traces/base/error.h"
 #include "traces/exec/memory/spaces.h"
+#include "traces/ptx/machine_code.h"
 
 namespace warpsim::exec {
 namespace {
@@ -120,14 +121,34 @@ class DeepestChain {
 
 VariableLayout::VariableLayout(const LoadedModule& module, Kernel& kernel, KernelCode& code)
     : module_(module), program_(*kernel.program), function_scopes_(program_.functions.size()) {
-  place_parameters(kernel);
-  place_shared(kernel, code);
+  if (!program_.is_machine_code()) {
+    place_parameters(kernel);
+    place_shared(kernel, code);
+  }
   code.functions.resize(program_.functions.size());
   std::vector<std::uint32_t> local_bytes(program_.functions.size());
   for (std::uint32_t function = 0; function < program_.functions.size(); ++function) {
     local_bytes[function] = place_frame(function, code.functions[function]);
   }
   size_stack(kernel, code, local_bytes);
+  if (program_.is_machine_code()) take_machine_layout(kernel, code);
+}
+
+// The assembler has placed everything. Its stack grows down, towards the arguments of the driver's functions.
+void VariableLayout::take_machine_layout(Kernel& kernel, KernelCode& code) {
+  const ptx::Function& function = program_.kernel();
+  const ptx::MachineMemory& memory = function.machine->memory;
+  if (memory.banks.bytes == 0)
+    throw InputError(fmt::format("{} is part of a recording, and can only be replayed", program_.module->name));
+  const ptx::Variable& banks = function.parameters.front();
+  function_scopes_.front()[banks.name] = {StateSpace::param, 0, banks.bytes};
+  code.constant_banks = module_.initial_value(memory.banks);
+  kernel.parameters = memory.parameters;
+  kernel.parameter_bytes = memory.parameter_bytes;
+  kernel.static_shared_bytes = memory.shared_bytes;
+  kernel.local_bytes = memory.stack_bytes;
+  code.stack_bytes += memory.stack_bytes;
+  code.unbounded_stack = memory.stack_may_grow;
 }
 
 void VariableLayout::place_parameters(Kernel& kernel) {

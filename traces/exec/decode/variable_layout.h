@@ -35,6 +35,7 @@ class VariableLayout {
   void place_parameters(Kernel& kernel);
   void place_shared(Kernel& kernel, KernelCode& code);
   std::uint32_t place_frame(std::uint32_t function, FunctionCode& code);  // gives the bytes of its local variables
+  void take_machine_layout(Kernel& kernel, KernelCode& code);
   void size_stack(Kernel& kernel, KernelCode& code, const std::vector<std::uint32_t>& local_bytes) const;
 
   const LoadedModule& module_;

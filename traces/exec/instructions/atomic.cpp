@@ -214,7 +214,7 @@ const InstructionSet kAtomicInstructions{
 }  // namespace
 
 AtomicOperation take_atomic_operation(Decoder& decoder) {
-  decoder.take("noftz");
+  decoder.allow({"noftz", "spin"});
   const auto operation = decoder.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
   if (!operation) decoder.refuse("it names no operation");
   return static_cast<AtomicOperation>(*operation);

@@ -27,6 +27,8 @@ struct BulkCopy {
   AddressOperand to, from, mbarrier;  // for a tensor, the global one is the address of its map
   Slot bytes;                         // unless it is a tensor
   std::vector<Slot> coordinates;      // if it is
+  bool is_im2col = false;
+  std::vector<Slot> offsets;  // of im2col
   std::optional<Slot> multicast;
   std::optional<AtomicOperation> reduction;
   Type type = Type::none;  // of the reduction, unless the tensor's map gives it
@@ -40,11 +42,18 @@ Type type_of(TensorElement element) {
   return kTypes[static_cast<unsigned>(element)];
 }
 
-TensorCoordinates coordinates_of(const Warp& warp, const BulkCopy& copy, unsigned lane) {
-  TensorCoordinates start{};
-  std::ranges::transform(copy.coordinates, start.begin(),
-                         [&](Slot slot) { return warp.row<std::int32_t>(slot)[lane]; });
-  return start;
+std::vector<BoxRun> runs_of(const Warp& warp, const BulkCopy& copy, const TensorMap& map, unsigned lane) {
+  TensorCoordinates start{}, offsets{};
+  const auto value = [&](Slot slot) { return warp.row<std::int32_t>(slot)[lane]; };
+  std::ranges::transform(copy.coordinates, start.begin(), value);
+  std::ranges::transform(copy.offsets, offsets.begin(), [&](Slot slot) { return value(slot) & 0xffff; });
+  return box_runs(map, start, offsets);
+}
+
+TensorMap map_at(Warp& warp, Address address, unsigned lane) {
+  TensorMapBytes bytes;
+  warp.read(StateSpace::generic, address, lane, &bytes, sizeof bytes);
+  return TensorMap::decode(bytes);
 }
 
 // One lane's copy. A plain bulk copy is a box of one run with no swizzle; "global" is then its far end, which may be
@@ -65,15 +74,15 @@ class Transfer {
     } else {
       read_map(far);
     }
-    place_ = resolve_shared(warp, StateSpace::shared, shared_, lane, bytes_);
-    if (map_.swizzle != TensorSwizzle::none) resolve_shared(warp, StateSpace::shared, shared_, lane, swizzled_extent());
+    place_ = resolve_shared(warp, StateSpace::shared_cluster, shared_, lane, bytes_);
+    if (map_.swizzle != TensorSwizzle::none) resolve_shared(warp, StateSpace::shared_cluster, shared_, lane, swizzled_extent());
   }
 
   void load(Signal& signal) const {
     std::vector<std::byte> box(bytes_);
     if (map_.fill_with_nan != 0) fill_with_nan(box);
     for (const BoxRun& run : runs_) warp_.read(copy_.from_space, run.global, lane_, &box[run.offset], run.bytes);
-    SharedPlace mbarrier = mbarrier_place(warp_, StateSpace::shared, copy_.mbarrier, lane_);
+    SharedPlace mbarrier = mbarrier_place(warp_, StateSpace::shared_cluster, copy_.mbarrier, lane_);
     const auto deliver = [&](Block& block) {
       write_box(box, block.shared().data());
       signal.change(mbarrier, lane_, 0, -static_cast<std::int64_t>(bytes_));
@@ -131,16 +140,17 @@ class Transfer {
   }
 
   void read_map(Address address) {
-    warp_.read(StateSpace::generic, address, lane_, &map_, sizeof map_);
+    map_ = map_at(warp_, address, lane_);
     std::optional<std::string> problem = map_.problem();
     if (!problem && map_.rank != copy_.coordinates.size()) problem = fmt::format("it has {} dimensions", map_.rank);
+    if (!problem && map_.is_im2col != copy_.is_im2col) problem = map_.is_im2col ? "it is for im2col" : "it is for tiles";
     if (!problem && box_bytes(map_) > warp_.shared.size()) problem = "its box is larger than the block's shared memory";
     if (problem)
       warp_.fault(FaultKind::illegal_instruction, lane_,
                   fmt::format("the tensor map at {:#x} cannot be used: {}", address, *problem));
     warp_.check_alignment(shared_, kBoxAlignment, lane_);
     bytes_ = box_bytes(map_);
-    runs_ = box_runs(map_, coordinates_of(warp_, copy_, lane_));
+    runs_ = runs_of(warp_, copy_, map_, lane_);
     type_ = type_of(map_.element);
   }
 
@@ -213,12 +223,17 @@ void take_direction(Decoder& decoder, BulkCopy& copy) {
 
 // [map, {x, y, ...}]
 AddressOperand take_tensor(Decoder& decoder, const ptx::Operand& operand, BulkCopy& copy) {
-  decoder.take("tile");
+  copy.is_im2col = decoder.take_one_of({"tile", "im2col", "im2col_no_offs"}).value_or(0) != 0;
   const std::optional<unsigned> rank = decoder.take_one_of({"1d", "2d", "3d", "4d", "5d"});
   if (!rank || operand.elements.size() != 2) decoder.refuse("a tensor is a map and its coordinates");
   copy.coordinates = decoder.sources(operand.elements[1], Type::s32);
   if (copy.coordinates.size() != *rank + 1) decoder.refuse("the number of coordinates does not match");
   return decoder.address(operand, StateSpace::generic);
+}
+
+void take_offsets(Decoder& decoder, std::size_t operand, BulkCopy& copy) {
+  copy.offsets = decoder.sources(decoder.operand(operand), Type::b16);
+  if (copy.offsets.size() + 2 != copy.coordinates.size()) decoder.refuse("the number of offsets does not match");
 }
 
 Operation decode_bulk_copy(Decoder& decoder) {
@@ -240,6 +255,7 @@ Operation decode_bulk_copy(Decoder& decoder) {
   std::size_t next = 2;
   if (!is_tensor) copy.bytes = decoder.source(next++, Type::u32);
   if (!copy.stores()) copy.mbarrier = decoder.address(decoder.operand(next++), StateSpace::shared);
+  if (decoder.instruction().has("im2col")) take_offsets(decoder, next++, copy);
   if (decoder.take("multicast::cluster")) copy.multicast = decoder.source(next, Type::b16);
   return {copy_in_bulk, decoder.keep(std::move(copy))};
 }
@@ -249,10 +265,9 @@ std::vector<BoxRun> runs_to_prefetch(Warp& warp, const BulkCopy& copy, unsigned 
   const Address address = lane_address(warp, copy.from, lane);
   if (copy.coordinates.empty())
     return {{address, 0, std::min(warp.row<std::uint32_t>(copy.bytes)[lane], kLongestPrefetch)}};
-  TensorMap map;
-  warp.read(StateSpace::generic, address, lane, &map, sizeof map);
+  const TensorMap map = map_at(warp, address, lane);
   if (map.problem() || map.rank != copy.coordinates.size() || box_bytes(map) > kLongestPrefetch) return {};
-  return box_runs(map, coordinates_of(warp, copy, lane));
+  return runs_of(warp, copy, map, lane);
 }
 
 void prefetch_in_bulk(Warp& warp, const Operation& op, LaneMask lanes) {
@@ -272,6 +287,7 @@ Operation decode_bulk_prefetch(Decoder& decoder) {
   decoder.allow({"L2", "global"});
   if (decoder.take("tensor")) {
     copy.from = take_tensor(decoder, decoder.operand(0), copy);
+    if (copy.is_im2col) take_offsets(decoder, 1, copy);
   } else {
     copy.from = decoder.address(decoder.operand(0), StateSpace::global);
     copy.bytes = decoder.source(1, Type::u32);
@@ -283,11 +299,11 @@ constexpr std::string_view kBulkCopyGroup = "Asynchronous copies";
 const InstructionSet kBulkCopyInstructions{
     {"cp.async.bulk", kBulkCopyGroup, "global to shared (with multicast), shared to global, shared to another block",
      decode_bulk_copy},
-    {"cp.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile; every swizzle; multicast", decode_bulk_copy},
+    {"cp.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile and im2col; every swizzle; multicast", decode_bulk_copy},
     {"cp.async.bulk.prefetch", kBulkCopyGroup, ".tensor or not; into L2, up to 1 MiB", decode_bulk_prefetch},
     {"cp.reduce.async.bulk", kBulkCopyGroup, "to global memory or to another block; the operations of red",
      decode_bulk_copy},
-    {"cp.reduce.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile; the operations of red", decode_bulk_copy},
+    {"cp.reduce.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile and im2col; the operations of red", decode_bulk_copy},
 };
 
 }  // namespace

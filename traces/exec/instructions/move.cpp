@@ -150,6 +150,7 @@ void is_in_space(Warp& warp, const Operation& op, LaneMask lanes) {
     const Address selector = (address - kSharedWindow) >> kRankShift;
     switch (static_cast<StateSpace>(op.mode)) {
       case StateSpace::shared:
+        if (runner.execution().is_machine_code) return selector == warp.block->rank();
         return selector == 0 || selector == warp.block->rank() + 1;
       case StateSpace::shared_cluster:
         return in_window(kSharedWindow, address);

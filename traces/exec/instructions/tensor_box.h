@@ -19,8 +19,8 @@ struct BoxRun {
 };
 
 std::uint64_t box_bytes(const TensorMap& map);
-// The parts of the box that lie inside the tensor.
-std::vector<BoxRun> box_runs(const TensorMap& map, const TensorCoordinates& start);
+// The parts of the box that lie inside the tensor. For im2col, `offsets` move each pixel along the image's dimensions.
+std::vector<BoxRun> box_runs(const TensorMap& map, const TensorCoordinates& start, const TensorCoordinates& offsets);
 
 // A swizzle permutes the 16-byte pieces of each 128 bytes by the address bits above them.
 inline constexpr std::uint32_t kSwizzleUnit = 16;

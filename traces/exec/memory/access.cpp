@@ -24,8 +24,10 @@ struct Spaced {
 };
 
 Spaced without_generic(StateSpace space, Address address) {
+  // On a card, parameters lie in global memory, and machine code may read them as such.
+  if (space == StateSpace::global && in_window(kParameterWindow, address)) space = StateSpace::generic;
   if (space != StateSpace::generic) return {space, address};
-  if (in_window(kSharedWindow, address)) return {StateSpace::shared, address - kSharedWindow};
+  if (in_window(kSharedWindow, address)) return {StateSpace::shared_cluster, address - kSharedWindow};
   if (in_window(kLocalWindow, address)) return {StateSpace::local, address - kLocalWindow};
   if (in_window(kParameterWindow, address)) return {StateSpace::param, address - kParameterWindow};
   return {StateSpace::global, address};
@@ -34,9 +36,13 @@ Spaced without_generic(StateSpace space, Address address) {
 bool is_shared(StateSpace space) { return space == StateSpace::shared || space == StateSpace::shared_cluster; }
 
 // Null if the cluster has no such block. A negative offset also ends up there.
-Block* owner_of(const WarpRunner& warp, Address shared_address) {
-  const Address selector = shared_address >> kRankShift;
+Block* owner_of(const WarpRunner& warp, Spaced at) {
+  const Address selector = at.address >> kRankShift;
   std::vector<Block>& blocks = warp.block->cluster().blocks;
+  if (warp.execution().is_machine_code) {
+    if (selector >= blocks.size()) return nullptr;
+    return at.space == StateSpace::shared ? warp.block : &blocks[selector];
+  }
   if (selector == 0) return warp.block;
   return selector <= blocks.size() && blocks.size() > 1 ? &blocks[selector - 1] : nullptr;
 }
@@ -88,6 +94,8 @@ Miss describe_miss(const WarpRunner& warp, Spaced at) {
 // Returns only for a read that may pass.
 void report_miss(const WarpRunner& warp, Spaced at, unsigned lane, std::size_t bytes, Intent intent) {
   const Execution& execution = warp.execution();
+  const bool is_below_stack = at.space == StateSpace::local && static_cast<std::int32_t>(at.address) < 0;
+  if (execution.is_machine_code && execution.code.unbounded_stack && is_below_stack) stack_overflow(warp, lane);
   const Miss miss = describe_miss(warp, at);
   const bool is_stray_read = intent == Intent::read && miss.card_would_pass;
   const bool passes = is_stray_read && execution.launch.options.warn_on_stray_reads;
@@ -115,7 +123,7 @@ std::byte* find_host(const WarpRunner& warp, Spaced at, unsigned lane, std::size
     return within(reach.host, reach.bytes, at.address - reach.base, bytes);
   }
   if (is_shared(at.space)) {
-    const Block* owner = owner_of(warp, at.address);
+    const Block* owner = owner_of(warp, at);
     return owner == nullptr ? nullptr
                             : within(owner->shared().data(), warp.shared.size(), at.address & kSharedOffsetMask, bytes);
   }
@@ -132,7 +140,7 @@ Placed place_address(const WarpRunner& warp, StateSpace space, Address address) 
   const Spaced at = without_generic(space, address);
   if (at.space == StateSpace::global) return {Space::global, at.address};
   if (!is_shared(at.space)) return {at.space == StateSpace::local ? Space::local : Space::constant, at.address};
-  const Block* owner = owner_of(warp, at.address);
+  const Block* owner = owner_of(warp, at);
   const auto offset = static_cast<std::uint32_t>(at.address & kSharedOffsetMask);
   if (owner == nullptr || owner == warp.block) return {Space::shared, offset};
   return {Space::remote_shared, remote_shared_address(owner->rank(), offset)};
@@ -156,7 +164,7 @@ SharedPlace resolve_shared(const WarpRunner& warp, StateSpace space, Address add
                fmt::format("address {:#x} is not in shared memory, as it must be", address));
   }
   resolve(warp, at.space, at.address, lane, bytes, Intent::write);
-  return {owner_of(warp, at.address), static_cast<std::uint32_t>(at.address & kSharedOffsetMask)};
+  return {owner_of(warp, at), static_cast<std::uint32_t>(at.address & kSharedOffsetMask)};
 }
 
 LaneAddresses Warp::addresses(const AddressOperand& operand) const {

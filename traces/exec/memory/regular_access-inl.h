@@ -97,7 +97,7 @@ struct RegularAccess {
     const Base second = kWholeWarp ? bases[kHalfWarp] : first + kHalfWarp * step;
     if (!follows<kWholeWarp>(bases, first, second, step, lanes)) return false;
 
-    Reach reach{warp.shared.data(), 0, static_cast<std::uint32_t>(warp.shared.size())};
+    Reach reach{warp.shared.data(), warp.shared_origin, static_cast<std::uint32_t>(warp.shared.size())};
     if constexpr (kIsGlobal) reach = warp.domain->known_reach(op.place);
     const auto displacement = static_cast<Base>(static_cast<Address>(op.offset) - reach.base);
     const Base low = first + displacement;
@@ -108,7 +108,7 @@ struct RegularAccess {
         ((low | high | reach.base) & (kBytes - 1)) != 0)
       return false;
     halves = {reach.host + low, reach.host + high};
-    address = reach.base + low;
+    address = kIsGlobal ? reach.base + low : low;
     return true;
   }
 

@@ -16,7 +16,11 @@ inline constexpr Address kFunctionSpacing = 16;
 
 constexpr bool in_window(Address window, Address address) { return address - window < kWindowBytes; }
 
-// The top byte of a shared address is 0 for the block's own memory, and otherwise one more than a rank in the cluster.
+// The driver keeps this much of a block's shared memory, for cooperative groups.
+inline constexpr std::uint32_t kReservedSharedBytes = 1024;
+
+// In machine code, the top byte of a shared address is a rank in the cluster. In PTX it is one more than that, or 0 for
+// the block's own memory.
 inline constexpr unsigned kRankShift = 24;
 inline constexpr Address kSharedOffsetMask = (Address{1} << kRankShift) - 1;
 

@@ -11,6 +11,7 @@
 #include "traces/exec/memory/spaces.h"
 #include "traces/exec/simt/special_registers.h"
 #include "traces/stream/kernel_name.h"
+#include "traces/exec/machine/banks.h"
 
 namespace warpsim::exec {
 namespace {
@@ -50,7 +51,8 @@ Execution::Execution(Launch request, bool is_timed)
   launch.shape.local_bytes = kernel->local_bytes;
   check_shape();
   size_stack();
-  shared_bytes = shared_bytes_with_reserve(*this);
+  size_shared_memory();
+  launch.options.independent_threads |= is_machine_code;
   const Symbol& bank = launch.module->constant_bank();
   constant_bank = {memory.host_pointer(bank.address, bank.bytes), 0, static_cast<std::uint32_t>(bank.bytes),
                    Space::constant};
@@ -94,6 +96,20 @@ void Execution::check_shape() const {
   }
 }
 
+// The driver keeps some for cooperative groups: before the kernel's own in Hopper's machine code, and otherwise after.
+void Execution::size_shared_memory() {
+  const std::uint32_t own = shape().shared_bytes();
+  bool asks = reads_special(code, "%reserved_smem");
+  if (is_machine_code) {
+    const ptx::MachineMemory& layout = kernel->program->kernel().machine->memory;
+    shared_bytes = layout.reserved_shared_bytes + own;
+    if (layout.reserved_shared_bytes != 0) return;
+    for (const ptx::DriverWord& word : layout.driver_words) asks = asks || word.special.starts_with("%reserved_smem");
+  }
+  reserved_shared_start = round_up(own, 16U);
+  shared_bytes = asks ? reserved_shared_start + kReservedSharedBytes : own;
+}
+
 void Execution::size_stack() {
   // Frames here also hold the arguments that a card passes in registers, so the limit is taken generously.
   const std::uint64_t spare = code.unbounded_stack ? std::uint64_t{2} * launch.options.stack_bytes : 0;
@@ -109,9 +125,13 @@ void Execution::begin(const MachineView& view) {
   reads_warp_id = reads_special(code, "%warpid");
   constants = AlignedBytes(code.constants.size());
   std::ranges::copy(code.constants, constants.data());
+  if (is_machine_code) {
+    machine_banks = fill_constant_banks(*this);
+    constant_bank = parameters = {machine_banks.data(), 0, static_cast<std::uint32_t>(machine_banks.size()), Space::constant};
+  }
   for (const ParameterRow& parameter : code.parameter_rows) {
     const unsigned bits = ptx::bits_of(parameter.type);
-    const std::uint64_t value = load_bytes(&launch.parameters[parameter.offset], bits / 8);
+    const std::uint64_t value = load_bytes(parameters.host + parameter.offset, bits / 8);
     fill_row(constants.data() + parameter.row.slot.bits - Slot::kConstant, parameter.row.width,
              extend(value, bits, ptx::is_signed(parameter.type)));
   }
@@ -122,6 +142,10 @@ std::string Execution::describe_place(std::uint32_t place) const {
   const ptx::Instruction& instruction = *code.places[place];
   const ptx::Module& module = *kernel->program->module;
   std::string in_ptx = fmt::format("{}:{}: `{}`", module.name, instruction.line, instruction.text);
+  if (is_machine_code && instruction.line >= ptx::kFirstListingLine) {
+    const Op& op = kernel->program->kernel().machine->instructions[instruction.line - ptx::kFirstListingLine].op;
+    in_ptx = fmt::format("{}, at {:#06x}: `{}`", module.name, op.pc, instruction.text);
+  }
   const auto file = module.files.find(instruction.source.file);
   if (instruction.source.line == 0 || file == module.files.end()) return in_ptx;
   return fmt::format("{}:{} ({})", file->second, instruction.source.line, in_ptx);

@@ -39,12 +39,15 @@ class Execution {
   const KernelCode& code;
   DeviceMemory& memory;
   const bool timed;
+  const bool is_machine_code = kernel->program->is_machine_code();
   MachineView machine;
 
   AlignedBytes constants;
   std::array<std::vector<std::uint32_t>, 3> thread_ids;  // by axis, then by thread, to the end of the last warp
+  std::vector<std::byte> machine_banks;  // which are then both the constants and the parameters
   Reach constant_bank, parameters;
   std::uint32_t shared_bytes = 0;  // of each block, with the driver's part if the kernel uses that
+  std::uint32_t reserved_shared_start = 0;  // where that part is
   std::uint32_t stack_bytes = 0;   // of each thread
   std::uint32_t stack_stride = 0;  // on the host
   Address grid_workspace = 0;      // where a cooperative launch keeps its barrier
@@ -63,6 +66,7 @@ class Execution {
 
  private:
   void check_shape() const;
+  void size_shared_memory();
   void size_stack();
 };
 

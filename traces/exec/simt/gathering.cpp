@@ -82,13 +82,13 @@ bool WarpRunner::choose_path() {
     // Lanes that wait for another warp will come in time, so the others need not give up on them.
     const bool waits_outside =
         std::ranges::any_of(paths_.others, [&](const Path& path) { return stretch_of(path).gather == Gather::phase; });
-    if (!any_parked || waits_outside || !release_lanes()) return false;
+    if (!any_parked || waits_outside || !release_lanes(true)) return false;
   }
 }
 
-bool WarpRunner::release_lanes() {
+bool WarpRunner::release_lanes(bool anyway) {
   if (!execution().launch.options.independent_threads) return false;
-  if (paths_.release_joined()) return true;
+  if (paths_.release_joined(anyway)) return true;
   const auto path = std::ranges::find_if(paths_.others, [&](const Path& other) {
     return is_parked(other) && stretch_of(other).gather == Gather::whole_warp;
   });

@@ -88,6 +88,41 @@ void Paths::unite(LaneMask lanes) {
   settle();
 }
 
+inline Paths::Join* Paths::barrier_of(std::uint32_t barrier, LaneMask lanes) {
+  for (std::size_t index = joins_.size(); index-- > 0;) {
+    if (joins_[index].barrier == barrier && (joins_[index].lanes & lanes) != 0) return &joins_[index];
+  }
+  return nullptr;
+}
+
+void Paths::set_barrier(std::uint32_t barrier, LaneMask lanes) {
+  append(joins_, {.stretch = kNoStretch, .lanes = lanes, .barrier = barrier, .is_strict = true});
+}
+
+void Paths::leave_barrier(std::uint32_t barrier, LaneMask lanes) {
+  Join* const join = barrier_of(barrier, lanes);
+  if (join == nullptr) return;
+  join->lanes &= ~lanes;
+  settle();
+}
+
+void Paths::yield_barriers(LaneMask lanes) {
+  for (Join& join : joins_) join.is_strict = join.is_strict && (join.lanes & lanes) == 0;
+}
+
+void Paths::wait_at_barrier(std::uint32_t barrier, LaneMask lanes) {
+  Join* const join = barrier_of(barrier, lanes);
+  if (join == nullptr) return;
+  if (join->arrived != 0 && join->stretch != current.stretch) return leave_barrier(barrier, lanes);
+  join->stretch = current.stretch;
+  join->lanes |= lanes;
+  join->arrived |= lanes;
+  current.lanes &= ~lanes;
+  if (join->arrived != join->lanes) return;
+  current.lanes |= join->lanes;
+  joins_.erase(joins_.begin() + (join - joins_.data()));
+}
+
 void Paths::park(LaneMask needed) {
   others.push_back({current.stretch, current.lanes, current.depth, needed, Path::State::parked});
   current.lanes = 0;
@@ -111,8 +146,9 @@ bool Paths::resume() {
   return true;
 }
 
-bool Paths::release_joined() {
-  const auto join = std::find_if(joins_.rbegin(), joins_.rend(), [](const Join& open) { return open.arrived != 0; });
+bool Paths::release_joined(bool anyway) {
+  const auto join = std::find_if(joins_.rbegin(), joins_.rend(),
+                                 [&](const Join& open) { return open.arrived != 0 && (anyway || !open.is_strict); });
   if (join == joins_.rend()) return false;
   others.push_back({join->stretch, join->arrived, join->depth});
   join->lanes &= ~join->arrived;

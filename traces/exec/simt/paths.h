@@ -45,23 +45,35 @@ class Paths {
   // Takes these lanes out of the joins that do not expect them all, so that they can become one path.
   void unite(LaneMask lanes);
 
+  // The convergence barriers of machine code: BSSY, BREAK, YIELD, and BSYNC for the lanes that have just passed it.
+  void set_barrier(std::uint32_t barrier, LaneMask lanes);
+  void leave_barrier(std::uint32_t barrier, LaneMask lanes);
+  void yield_barriers(LaneMask lanes);
+  void wait_at_barrier(std::uint32_t barrier, LaneMask lanes);
+
   void park(LaneMask needed);
   void yield();   // the current path goes to the back of the queue
   bool resume();  // false if no path is ready
   // Lets the lanes that wait at the innermost join go on without the others. False if none wait.
-  bool release_joined();
+  // The code after a barrier counts on its lanes being together, unless they have yielded: then only `anyway` does.
+  bool release_joined(bool anyway);
   [[nodiscard]] bool has_ready_path() const;
 
   Path current;
   std::vector<Path> others;  // the last that is not parked runs next
 
  private:
+  static constexpr std::uint32_t kNoBarrier = ~std::uint32_t{0};
+
   struct Join {
     std::uint32_t stretch = 0, depth = 0;
     LaneMask lanes = 0, arrived = 0;
+    std::uint32_t barrier = kNoBarrier;  // one that has a barrier learns its stretch from the first lanes to arrive
+    bool is_strict = false;
   };
 
   Join* innermost(LaneMask lanes);
+  Join* barrier_of(std::uint32_t barrier, LaneMask lanes);
   void settle();
 
   std::vector<Join> joins_;  // outer ones first

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "traces/exec/simt/cluster.h"
+#include "traces/exec/memory/spaces.h"
 
 namespace warpsim::exec {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 using Context = const SpecialContext&;
 using Value = std::uint64_t;
 using enum SpecialScope;
-
-constexpr std::uint32_t kReservedSharedBytes = 1024;
 
 Value along(Context at, const Dim3& size) { return std::array{size.x, size.y, size.z}[at.axis]; }
 const LaunchShape& shape(Context at) { return at.execution.shape(); }
@@ -35,8 +34,8 @@ Value cycles(Context at) { return at.warp->read_clock(); }
 Value nanoseconds(Context at) {
   return static_cast<Value>(static_cast<double>(cycles(at)) * 1000 / at.execution.machine.clock_mhz);
 }
-Value reserve_start(Context at) { return at.execution.shared_bytes - kReservedSharedBytes; }
-Value reserve_end(Context at) { return at.execution.shared_bytes; }
+Value reserve_start(Context at) { return at.execution.reserved_shared_start; }
+Value reserve_end(Context at) { return reserve_start(at) + kReservedSharedBytes; }
 Value zero(Context /*at*/) { return 0; }
 
 // clang-format off
@@ -111,12 +110,6 @@ const SpecialRegister* find_special_register(std::string_view name) {
 bool reads_special(const KernelCode& code, std::string_view prefix) {
   return std::ranges::any_of(code.special_rows,
                              [&](const SpecialRow& row) { return row.special->name.starts_with(prefix); });
-}
-
-std::uint32_t shared_bytes_with_reserve(const Execution& execution) {
-  const bool asks = reads_special(execution.code, "%reserved_smem");
-  const std::uint32_t own = execution.shape().shared_bytes();
-  return asks ? round_up(own, 16U) + kReservedSharedBytes : own;
 }
 
 void fill_launch_specials(Execution& execution) {

@@ -38,9 +38,6 @@ const SpecialRegister* find_special_register(std::string_view name);
 // Whether the code reads one whose name starts so. Not for those of scope `moment`.
 bool reads_special(const KernelCode& code, std::string_view prefix);
 
-// The driver keeps some shared memory for cooperative groups. Here it follows the kernel's own, if the kernel asks.
-std::uint32_t shared_bytes_with_reserve(const Execution& execution);
-
 void fill_launch_specials(Execution& execution);
 void fill_warp_specials(WarpRunner& runner);
 Operation reading_of(const SpecialRegister& special, Row result);

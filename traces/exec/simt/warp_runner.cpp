@@ -7,6 +7,7 @@
 #include "traces/base/append.h"
 #include "traces/exec/simt/cluster.h"
 #include "traces/exec/simt/special_registers.h"
+#include "traces/exec/memory/spaces.h"
 
 namespace warpsim::exec {
 namespace {
@@ -50,6 +51,7 @@ void WarpRunner::start(Block& owner, unsigned warp, std::byte* registers, std::b
   operations_ = launch.code.operations.data();
   local = stacks;
   shared = owner.shared();
+  shared_origin = launch.is_machine_code ? owner.rank() << kRankShift : 0;
   stream = launch.timed ? &buffer : nullptr;
   buffer.clear();
   carry = partners = 0;
@@ -135,7 +137,7 @@ void WarpRunner::skip(const Operation& op) const {
       }
     } else if (stretch.exit > Exit::branch) {
       leave(stretch);
-      looped = stretch.exit != Exit::exit;
+      looped = stretch.exit != Exit::exit && stretch.exit != Exit::converge;
     }
     if (path.stretch == paths_.meeting() && paths_.running()) paths_.arrive();
     if (looped) {
@@ -189,6 +191,7 @@ void WarpRunner::diverge(const Stretch& stretch, LaneMask taken) {
 void WarpRunner::leave(const Stretch& stretch) {
   const LaneMask lanes = active() & predicate(stretch.condition);
   if (lanes == 0) return;
+  if (stretch.exit == Exit::converge) return paths_.wait_at_barrier(stretch.target, lanes);
   if (stretch.exit == Exit::exit) return paths_.retire(lanes);
   if (stretch.exit == Exit::ret) return return_from_call(lanes);
   const Operation blamed{.place = stretch.place};
@@ -288,7 +291,7 @@ void WarpRunner::let_other_lanes_run() {
   if (!execution().launch.options.independent_threads) return;
   poller_ = {};
   // Two paths that both poll take turns, and may both be waiting for lanes at a join.
-  if (!paths_.has_ready_path() || ++yields_ % 4 == 0) paths_.release_joined();
+  if (!paths_.has_ready_path() || ++yields_ % 4 == 0) paths_.release_joined(false);
   paths_.yield();
 }
 

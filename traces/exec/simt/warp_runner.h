@@ -45,7 +45,7 @@ class WarpRunner : public Warp {
   // Lets the next timed segment run, at that cycle.
   void permit(Cycle now);
   // For when nothing else can move: lanes stop waiting to reconverge; failing that, a wait on an mbarrier times out.
-  bool release_lanes();
+  bool release_lanes() { return release_lanes(false); }
   bool time_out();
 
   // For handlers.
@@ -56,6 +56,7 @@ class WarpRunner : public Warp {
   }
   [[nodiscard]] LaneMask active() const { return paths_.current.lanes; }
   [[nodiscard]] LaneMask live() const { return paths_.live(); }
+  [[nodiscard]] Paths& paths() { return paths_; }
   // The wait begins at the end of the stretch.
   void wait_for(Status reason) {
     pending_ = reason;
@@ -105,6 +106,7 @@ class WarpRunner : public Warp {
 
   // gathering.cpp
   bool choose_path();
+  bool release_lanes(bool anyway);
   bool may_enter(const Stretch& stretch);
   [[nodiscard]] LaneMask lanes_needed(const Stretch& stretch) const;
   [[nodiscard]] bool phase_has_ended(const Path& path);

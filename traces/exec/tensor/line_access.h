@@ -7,14 +7,11 @@
 
 namespace warpsim::exec {
 
-inline bool lies_in_shared(const Warp& warp, ptx::StateSpace space, Address address, std::size_t bytes) {
-  const std::size_t size = warp.shared_memory().size();
-  return space == ptx::StateSpace::shared && address < size && bytes <= size - address;
-}
-
 inline void read_line(Warp& warp, ptx::StateSpace space, Address address, unsigned lane, void* to, std::size_t bytes) {
-  if (lies_in_shared(warp, space, address, bytes)) {
-    std::memcpy(to, &warp.shared_memory()[address], bytes);
+  const std::span<std::byte> shared = warp.shared_memory();
+  const Address offset = address - warp.shared_origin;
+  if (space == ptx::StateSpace::shared && offset < shared.size() && bytes <= shared.size() - offset) {
+    std::memcpy(to, &shared[offset], bytes);
   } else {
     warp.read(space, address, lane, to, bytes);
   }

@@ -60,7 +60,9 @@ Operation decode_quad_pairs(Decoder& decoder, Product::Form form, u32 mode) {
   for (Fragment* sums : {&form.c, &form.d})
     sums->layout = ptx::mma_layout({8, 32, 4}, MatrixRole::accumulator, sums->type);
   bind_all(decoder, form);
-  return {.handler = multiply_quad_pairs, .extra = decoder.keep(std::move(form)), .mode = mode};
+  const std::optional<unsigned> step = decoder.take_one_of({"step0", "step1", "step2", "step3"});
+  const std::int64_t registers = step ? 3 << (2 * *step) : 0xff;
+  return {.handler = multiply_quad_pairs, .extra = decoder.keep(std::move(form)), .offset = registers, .mode = mode};
 }
 
 // A is one or two tiles long, or up to four of f64.

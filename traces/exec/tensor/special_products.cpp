@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include "traces/exec/tensor/product.h"
+#include "traces/exec/memory/copy_bytes.h"
 
 namespace warpsim::exec {
 namespace {
@@ -36,49 +37,72 @@ void fused_chains(const Warp& warp, const Product::Form& form) {
   for_each_double(warp, form.d, [&](double& value, unsigned m, unsigned n) { value = canonical(sums(m, n)); });
 }
 
-float element_of(const Warp& warp, const Fragment& fragment, unsigned lane, unsigned element) {
-  if (fragment.type == ptx::Type::f32) return warp.row<float>(fragment.slots[element])[lane];
-  return widen<Half>(warp.row<u32>(fragment.slots[element / 2])[lane] >> (element % 2 * 16));
+using LaneFloats = std::array<float, kWarpSize>;
+
+LaneFloats elements_of(const Warp& warp, const Fragment& fragment, unsigned element) {
+  if (fragment.type == ptx::Type::f32) return load_as<LaneFloats>(warp.row<float>(fragment.slots[element]));
+  const u32* const pairs = warp.row<u32>(fragment.slots[element / 2]);
+  LaneFloats values;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) values[lane] = widen<Half>(pairs[lane] >> (element % 2 * 16));
+  return values;
 }
 
-void set_element(const Warp& warp, const Fragment& fragment, unsigned lane, unsigned element, float value) {
-  if (fragment.type == ptx::Type::f32) {
-    warp.row<float>(fragment.slots[element])[lane] = canonical(value);
-  } else {
-    u32& pair = warp.row<u32>(fragment.slots[element / 2])[lane];
-    pair = element % 2 == 0 ? narrow<Half>(value) : pair | narrow<Half>(value) << 16;
+// A quad pair is lanes 4n to 4n + 3 and the four that are 16 later. Its members count those eight.
+constexpr unsigned member_of(unsigned lane) { return lane / 16 * 4 + lane % 4; }
+constexpr unsigned lane_of(unsigned member, unsigned neighbour) { return member / 4 * 16 + (neighbour & 12) + member % 4; }
+
+// By k, and then by the lane whose member number is the row of A, or the column of B.
+std::array<LaneFloats, 4> factor_of(const Warp& warp, const Fragment& fragment, bool across) {
+  std::array<LaneFloats, 4> held, turned;
+  for (unsigned element = 0; element < 4; ++element) held[element] = elements_of(warp, fragment, element);
+  if (!across) return held;
+  for (unsigned k = 0; k < 4; ++k) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) turned[k][lane] = held[lane % 4][(lane & ~3U) + k];
   }
+  return turned;
 }
 
-// `member` counts the eight lanes of a quad pair.
-float& sum_of(Eigen::Matrix<float, 8, 8>& sums, const Fragment& fragment, unsigned member, unsigned element) {
-  if (fragment.type == ptx::Type::f16) return sums(member, element);
-  return sums((member & 5) + (element & 2), (element & 5) + (member & 2));
+// Where an element of a lane's sums is in its quad pair's 8 by 8.
+std::pair<unsigned, unsigned> place_of_sum(ptx::Type type, unsigned member, unsigned element) {
+  if (type == ptx::Type::f16) return {member, element};
+  return {(member & 5) + (element & 2), (element & 5) + (member & 2)};
 }
 
-void multiply_quad_pair(const Warp& warp, const Product::Form& form, Mode mode, unsigned pair) {
-  const auto lane_of = [pair](unsigned member) { return member / 4 * 16 + pair * 4 + member % 4; };
-  Eigen::Matrix<float, 8, 4> a;
-  Eigen::Matrix<float, 8, 4> b;
-  Eigen::Matrix<float, 8, 8> sums;
-  for (unsigned member = 0; member < 8; ++member) {
-    for (unsigned element = 0; element < 4; ++element) {
-      const auto place = [&](auto& factor, bool across) -> float& {
-        return across ? factor(member / 4 * 4 + element, member % 4) : factor(member, element);
-      };
-      place(a, mode.has(kColumnMajorA)) = element_of(warp, form.a, lane_of(member), element);
-      place(b, mode.has(kRowMajorB)) = element_of(warp, form.b, lane_of(member), element);
-    }
-    for (unsigned element = 0; element < 8; ++element) {
-      sum_of(sums, form.c, member, element) = element_of(warp, form.c, lane_of(member), element);
+LaneFloats addends_for(const Warp& warp, const Product::Form& form, unsigned element) {
+  if (form.c.type == form.d.type) return elements_of(warp, form.c, element);
+  LaneFloats addends;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    // The two layouts differ by a swap of bits, which undoes itself.
+    const auto [member, other] = place_of_sum(ptx::Type::f32, member_of(lane), element);
+    addends[lane] = elements_of(warp, form.c, other)[lane_of(member, lane)];
+  }
+  return addends;
+}
+
+void quad_pair_products(const Warp& warp, const Operation& op) {
+  const auto& form = op.kept<Product::Form>();
+  const std::array<LaneFloats, 4> a = factor_of(warp, form.a, Mode{op.mode}.has(kColumnMajorA));
+  const std::array<LaneFloats, 4> b = factor_of(warp, form.b, Mode{op.mode}.has(kRowMajorB));
+  const bool in_halves = form.d.type == ptx::Type::f16;
+  const unsigned wanted = static_cast<unsigned>(op.offset) & ((1U << form.d.slots.size()) - 1);
+  std::array<LaneFloats, 8> sums;
+  for (unsigned element = 0; element < sums.size(); ++element) {
+    if ((wanted >> (in_halves ? element / 2 : element) & 1) == 0) continue;
+    sums[element] = addends_for(warp, form, element);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const auto [row, column] = place_of_sum(form.d.type, member_of(lane), element);
+      float product = 0;
+      for (unsigned k = 0; k < 4; ++k) product += a[k][lane_of(row, lane)] * b[k][lane_of(column, lane)];
+      sums[element][lane] += product;
     }
   }
-  sums += a.lazyProduct(b.transpose());
-  for (unsigned member = 0; member < 8; ++member) {
-    for (unsigned element = 0; element < 8; ++element) {
-      set_element(warp, form.d, lane_of(member), element, sum_of(sums, form.d, member, element));
+  for_each_bit(wanted, [&](std::size_t reg) {
+    u32* const result = warp.row<u32>(form.d.slots[reg]);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      result[lane] = in_halves ? narrow<Half>(sums[2 * reg][lane]) | narrow<Half>(sums[2 * reg + 1][lane]) << 16
+                               : raw(canonical(sums[reg][lane]));
     }
-  }
+  });
 }
 
 }  // namespace
@@ -88,7 +112,7 @@ void multiply_doubles(Warp& warp, const Operation& op, LaneMask /*lanes*/) {
 }
 
 void multiply_quad_pairs(Warp& warp, const Operation& op, LaneMask /*lanes*/) {
-  for (unsigned pair = 0; pair < 4; ++pair) multiply_quad_pair(warp, op.kept<Product::Form>(), Mode{op.mode}, pair);
+  vectorised<quad_pair_products>()(warp, op);
 }
 
 }  // namespace warpsim::exec

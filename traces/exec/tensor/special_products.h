@@ -9,6 +9,7 @@ namespace warpsim::exec {
 void multiply_doubles(Warp& warp, const Operation& op, LaneMask lanes);
 
 // Volta's mma.m8n8k4 of f16: four separate products, each by two groups of four lanes.
+// `offset` has a bit for each register of the result that is wanted.
 enum QuadPairFlag : std::uint8_t { kColumnMajorA = 1, kRowMajorB = 2 };
 void multiply_quad_pairs(Warp& warp, const Operation& op, LaneMask lanes);
 

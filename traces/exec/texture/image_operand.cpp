@@ -47,7 +47,7 @@ const Texture& DescriptorReader::of(unsigned lane) {
   const Address object = warp_.row<u64>(objects_)[lane];
   if (object == object_) return texture_;
   if (object == 0) warp_.fault(FaultKind::illegal_address, lane, "the texture or surface object is null");
-  warp_.read(ptx::StateSpace::global, object, lane, &texture_, sizeof texture_);
+  warp_.read(ptx::StateSpace::global, object_of_handle(object), lane, &texture_, sizeof texture_);
   if (const std::optional<std::string> problem = texture_.problem()) {
     warp_.fault(FaultKind::illegal_address, lane, fmt::format("cannot use object {:#x}: {}", object, *problem));
   }

@@ -9,6 +9,8 @@
 #include "traces/base/number.h"
 #include "traces/base/text_file.h"
 #include "traces/stream/kernel_name.h"
+#include "traces/sass/cubin.h"
+#include "traces/base/output_file.h"
 
 namespace warpsim::formats {
 namespace {
@@ -175,6 +177,8 @@ void refuse_saving_over_inputs(const LaunchFile& file) {
   }
 }
 
+constexpr std::uint64_t kLargestCubin = std::uint64_t{1} << 30;
+
 void refuse_other_kinds(const TomlNode& root) {
   if (root.find("workloads") != nullptr) root.refuse("this is a sweep file; give it to `warpsim sweep`");
   if (root.find("base") != nullptr) root.refuse("this is a config; give it to --gpu");
@@ -182,17 +186,24 @@ void refuse_other_kinds(const TomlNode& root) {
 
 }  // namespace
 
-LaunchFile read_launch_file(const fs::path& path) {
+LaunchFile read_launch_file(const fs::path& path, const CubinReader& read_cubin) {
   const TomlNode root = read_toml(path);
   refuse_other_kinds(root);
-  root.allow_only({"ptx", "buffers", "variables", "streams", "launch"});
-  const TomlNode& ptx = root.at("ptx");
-  if (std::error_code ignored; !is_regular_file(ptx.path(), ignored)) {
-    ptx.refuse(fmt::format("there is no file {}; ptx is a path relative to the launch file", ptx.path().string()));
+  root.allow_only({"ptx", "cubin", "buffers", "variables", "streams", "launch"});
+  const bool has_cubin = root.find("cubin") != nullptr;
+  if (has_cubin && root.find("ptx") != nullptr) root.at("cubin").refuse("give either ptx or cubin, not both");
+  const std::string_view key = has_cubin ? "cubin" : "ptx";
+  const fs::path code = root.at(key).path();
+  if (std::error_code ignored; !is_regular_file(code, ignored)) {
+    root.at(key).refuse(fmt::format("there is no file {}; {} is a path relative to the launch file", code.string(), key));
   }
-  LaunchFile file{
-      .module = std::make_shared<const ptx::Module>(ptx::parse_module(read_text(ptx.path()), ptx.path().string())),
-      .inputs = {path, ptx.path()}};
+  if (has_cubin != sass::is_cubin(head_of(code))) {
+    root.at(key).refuse(has_cubin ? fmt::format("{} is not a cubin; make one with nvcc -cubin", code.string())
+                                  : fmt::format("{} is a cubin; name it with cubin = in place of ptx =", code.string()));
+  }
+  LaunchFile file{.module = has_cubin ? read_cubin(read_bytes(code, kLargestCubin), code.string())
+                                      : std::make_shared<const ptx::Module>(ptx::parse_module(read_text(code), code.string())),
+                  .inputs = {path, code}};
   add_buffers(root, file);
   refuse_saving_over_inputs(file);
 

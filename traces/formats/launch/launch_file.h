@@ -1,4 +1,4 @@
-// A launch file: PTX, its buffers and its launches, described in TOML.
+// A launch file: PTX or a cubin, its buffers and its launches, described in TOML.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include "traces/formats/launch/argument.h"
 #include "traces/formats/launch/buffer.h"
 #include "traces/stream/source.h"
+#include <functional>
 
 namespace warpsim::formats {
 
@@ -38,7 +39,9 @@ struct LaunchFile {
   std::vector<std::filesystem::path> inputs;   // the file itself, and every file that it reads
 };
 
+using CubinReader = std::function<std::shared_ptr<const ptx::Module>(std::string bytes, std::string name)>;
+
 // Checks all that does not depend on the GPU. Throws InputError with file and line.
-LaunchFile read_launch_file(const std::filesystem::path& path);
+LaunchFile read_launch_file(const std::filesystem::path& path, const CubinReader& read_cubin);
 
 }  // namespace warpsim::formats

@@ -15,25 +15,6 @@ constexpr std::uint64_t kLastReg = 60000, kWidestOperand = 255;
 constexpr std::uint64_t kAny32 = 0xffffffff;
 constexpr std::uint64_t kMaxAmount = 1 << 24;
 
-struct RecordRange {
-  std::uint32_t least, most;
-};
-
-RecordRange records_of(OpClass kind) {
-  using enum OpClass;
-  const auto among = [kind](std::initializer_list<OpClass> kinds) { return std::ranges::count(kinds, kind) != 0; };
-  if (among({async_copy, bulk_load})) return {2, 2};
-  if (among({load, store, atomic, reduction, texture, prefetch, bulk_store, signal, wait_signals, sleep}))
-    return {1, 1};
-  return {0, among({match, constant_load, barrier, barrier_arrive, cluster_arrive}) ? 1U : 0U};
-}
-
-std::uint64_t last_detail_of(OpClass kind) {
-  if (kind == OpClass::tensor || kind == OpClass::tensor_async) return kTensorTypeCount - 1;
-  if (has_cache_hint(kind) || kind == OpClass::added) return 0xff;
-  return kind == OpClass::fence || kind == OpClass::signal ? 1 : 2;
-}
-
 // Reads one line into the catalogue.
 class LineParser {
  public:
@@ -118,10 +99,7 @@ class LineParser {
 
   OpClass parse_class() {
     const std::size_t start = cursor_.position();
-    const std::string name = lower_case(cursor_.word());
-    for (unsigned kind = 0; static_cast<OpClass>(kind) != OpClass::await; ++kind) {
-      if (name_of(static_cast<OpClass>(kind)) == name) return static_cast<OpClass>(kind);
-    }
+    if (const std::optional<OpClass> kind = op_class_named(lower_case(cursor_.word()))) return *kind;
     cursor_.fail_at(start, "expected an op class, such as fp32 or load");
   }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "traces/stream/kernel_name.h"
+#include "traces/ptx/machine_marks.h"
 
 namespace warpsim::formats {
 namespace {
@@ -70,7 +71,9 @@ std::string description_of(const Recording& recording) {
   if (catalogue.failure) text += fmt::format("failed   {}\n", reason_of(*catalogue.failure));
   if (catalogue.architecture != 0) text += fmt::format("code     machine code for sm_{}\n", catalogue.architecture);
   for (const RecordedModule& module : catalogue.modules) {
-    text += fmt::format("code     {}, {} lines of PTX\n", module.name, std::ranges::count(module.text, '\n'));
+    text += module.text.starts_with(ptx::kMachineHeading)
+                ? fmt::format("code     {}, one kernel's machine code\n", module.name)
+                : fmt::format("code     {}, {} lines of PTX\n", module.name, std::ranges::count(module.text, '\n'));
   }
   text += fmt::format(
       "host     {}\nas .wtz  {} bytes, {:.3f} per warp instruction\n", host_summary(catalogue), bytes,

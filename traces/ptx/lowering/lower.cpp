@@ -9,6 +9,7 @@
 #include "traces/ptx/lowering/finish/schedule.h"
 #include "traces/ptx/lowering/finish/spill.h"
 #include "traces/ptx/lowering/passes.h"
+#include "traces/ptx/lowering/machine.h"
 
 namespace warpsim::ptx {
 namespace lowering {
@@ -91,6 +92,10 @@ std::shared_ptr<const LoweredKernel> lower(std::shared_ptr<const Program> progra
   auto kernel = std::make_shared<LoweredKernel>();
   kernel->segments.resize(program->segments.size());
   kernel->program = std::move(program);
+  if (kernel->program->is_machine_code()) {
+    take_machine_ops(*kernel);
+    return kernel;
+  }
   const std::uint32_t stack = lowering::local_bytes(*kernel->program);
   const unsigned own = lowering::lower_function(*kernel, 0, target, stack);
   unsigned of_callees = 0;

@@ -8,6 +8,7 @@
 #include "traces/ptx/parser/body.h"
 #include "traces/ptx/parser/constants.h"
 #include "traces/ptx/parser/declarations.h"
+#include "traces/ptx/machine_marks.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -254,6 +255,7 @@ Module parse_module(std::string text, std::string name) {
   module.text = std::move(text);
   while (module.text.ends_with('\0')) module.text.pop_back();
   ModuleParser(module).parse();
+  if (module.text.starts_with(kMachineHeading)) read_machine_marks(module);
   return module;
 }
 

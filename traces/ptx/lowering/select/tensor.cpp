@@ -23,24 +23,6 @@ Words fragment(Selector& s, std::size_t operand) {
 // A wmma.mma on halves names only its accumulators' types.
 Type input_type(const Selector& s) { return s.in().types.size() > 2 ? s.type(1) : Type::f16; }
 
-TensorType tensor_type(Type input, Type sum) {
-  switch (input) {
-    case Type::f16:
-      return sum == Type::f16 ? TensorType::fp16 : TensorType::fp16_fp32;
-    case Type::bf16:
-      return TensorType::bf16;
-    case Type::tf32:
-      return TensorType::tf32;
-    case Type::f64:
-      return TensorType::fp64;
-    case Type::e4m3:
-    case Type::e5m2:
-      return TensorType::fp8;
-    default:
-      return TensorType::int8;
-  }
-}
-
 // What one machine instruction covers.
 struct Tile {
   std::string opcode;

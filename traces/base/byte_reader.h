@@ -8,7 +8,7 @@
 
 #include "traces/base/error.h"
 
-namespace warpsim::cudart {
+namespace warpsim {
 
 class ByteReader {
  public:
@@ -48,4 +48,4 @@ class ByteReader {
   std::string name_;
 };
 
-}  // namespace warpsim::cudart
+}  // namespace warpsim

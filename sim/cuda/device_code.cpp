@@ -1,0 +1,99 @@
+#include "sim/cuda/device_code.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "models/device/limits.h"
+#include "sim/cuda/toolkit.h"
+#include "traces/base/error.h"
+#include "traces/sass/cubin_module.h"
+
+namespace warpsim::cudart {
+namespace {
+
+std::vector<std::string> code_choices() { return {"auto", "machine", "ptx"}; }
+
+const Param<std::string> kCode{
+    {.key = "exec.code",
+     .fallback = "auto",
+     .choices = code_choices,
+     .doc = "What kernels run as: the card's machine code, their PTX, or machine code where the toolkit allows it."}};
+
+// The tool's own message does not say where to get one that knows the architecture.
+std::string run_for(unsigned architecture, const std::string& tool, const std::vector<std::string>& arguments,
+                    std::string_view input) {
+  const std::vector<std::filesystem::path> tools = find_tools(tool);
+  const std::string_view release = architecture == sass::kFirstArchitecture ? " of CUDA 12" : "";
+  if (tools.empty()) {
+    throw InputError(fmt::format("it needs {}{}, which was not found; put it on PATH (docs/machine-code.md)", tool, release));
+  }
+  try {
+    return run_tool(tools, arguments, input);
+  } catch (const InputError& failure) {
+    throw InputError(fmt::format("it needs {}{} (docs/machine-code.md), and {}", tool, release, failure.what()));
+  }
+}
+
+std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t> symbols) {
+  std::vector<std::string> arguments{"-c", "-hex", "-g", std::string(kToolInput)};
+  if (!symbols.empty()) arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(symbols, ","))});
+  try {
+    return run_for(cubin.architecture(), "nvdisasm", arguments, cubin.bytes());
+  } catch (const InputError& failure) {
+    throw InputError(fmt::format("cannot read the machine code of {}: {}", cubin.name(), failure.what()));
+  }
+}
+
+std::string assemble(const DeviceCode& code, unsigned architecture) {
+  const bool is_specific = code.ptx.find(fmt::format(".target sm_{}a", architecture)) != std::string::npos;
+  std::vector<std::string> arguments{fmt::format("-arch=sm_{}{}", architecture, is_specific ? "a" : ""),
+                                     std::string(kToolInput), "-o", std::string(kToolOutput)};
+  if (code.ptx.find(".loc") != std::string::npos) arguments.emplace_back("-lineinfo");
+  std::istringstream options(code.assembler_options);
+  for (std::string option; options >> option;) arguments.push_back(option);
+  try {
+    return run_for(architecture, "ptxas", arguments, code.ptx.substr(0, code.ptx.find('\0')));
+  } catch (const InputError& failure) {
+    throw InputError(fmt::format("cannot assemble {}.ptx for sm_{}: {}", code.name, architecture, failure.what()));
+  }
+}
+
+// The GPU's own code, or else its PTX assembled, or else code for another GPU.
+std::string cubin_for(const DeviceCode& code, unsigned architecture) {
+  if (code.ptx.find(".pragma \"warpsim") != std::string::npos) {
+    throw InputError(fmt::format("{}.ptx has a pragma for warpsim, such as a plug-in's instruction, which machine code "
+                                 "cannot hold; use --code ptx", code.name));
+  }
+  const unsigned built_for = code.cubin.empty() ? 0 : sass::Cubin(code.cubin, code.name).architecture();
+  const bool is_own = built_for / 10 == architecture / 10 && built_for <= architecture;
+  return is_own || code.ptx.empty() ? code.cubin : assemble(code, architecture);
+}
+
+}  // namespace
+
+std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name) {
+  return sass::load_cubin(std::move(bytes), std::move(name), disassemble);
+}
+
+void refuse_ptx_choice(const std::string& name, const Config& config) {
+  if (config[kCode] != "ptx") return;
+  throw InputError(fmt::format("{} holds machine code but no PTX. Leave out --code ptx, or build it with PTX, as nvcc -arch=sm_90 does", name));
+}
+
+std::shared_ptr<const ptx::Module> load_machine_code(const DeviceCode& code, const Config& config) {
+  const std::string choice = config[kCode];
+  if (code.ptx.empty()) refuse_ptx_choice(code.name, config);
+  const unsigned architecture = DeviceLimits(config).architecture;
+  const bool is_optional = choice == "auto" && !code.ptx.empty();
+  const bool is_known = architecture >= sass::kFirstArchitecture && architecture <= sass::kLastArchitecture;
+  if (choice == "ptx" || (is_optional && (code.prefers_ptx || !is_known || find_tools("nvdisasm").empty()))) return nullptr;
+  try {
+    return load_cubin(cubin_for(code, architecture), code.name + ".cubin");
+  } catch (const InputError&) {
+    if (is_optional) return nullptr;
+    throw;
+  }
+}
+
+}  // namespace warpsim::cudart
