@@ -10,6 +10,7 @@ target_precompile_headers(level_tests PRIVATE <gmock/gmock.h>)
 
 # warpsim_tests(NAME [LIBRARIES...]): a test program of the sources in and below the current folder.
 # Tests run in the source root, so they name examples and presets by relative path.
+# They see no nvdisasm, and so run PTX on every machine, unless they ask for it with test::MachineCode.
 function(warpsim_tests name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
@@ -17,7 +18,8 @@ function(warpsim_tests name)
   warpsim_optimize(${name} tests)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name} PRIVATE warpsim_library fmt::fmt GTest::gmock GTest::gtest_main warpsim_test_support ${ARGN})
-  gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120)
+  gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+                       PROPERTIES ENVIRONMENT WARPSIM_NVDISASM=none)
 endfunction()
 
 warpsim_add_folders(. traces models sim tools)

@@ -8,6 +8,8 @@
 #include "sim/cuda/toolkit.h"
 #include "traces/base/error.h"
 #include "traces/sass/cubin_module.h"
+#include <set>
+#include "traces/base/lines.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -45,15 +47,33 @@ std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t>
   }
 }
 
+// PTX that names no source file becomes its own, so that results and faults still have its lines.
+std::string with_source_lines(const DeviceCode& code) {
+  std::string text = code.ptx.substr(0, code.ptx.find('\0'));
+  if (code.ptx_file.empty() || text.find(".file") != std::string::npos) return text;
+  std::set<std::uint32_t> starts;
+  for (const ptx::Function& function : ptx::parse_module(text, code.ptx_file).functions) {
+    for (const ptx::Instruction& instruction : function.instructions) starts.insert(instruction.line);
+  }
+  std::string marked;
+  std::string_view rest = text;
+  for (std::uint32_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = take_line(rest);
+    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos;
+    marked += fmt::format("{}{}\n", is_plain ? fmt::format(".loc 1 {} 0 ", number) : "", line);
+  }
+  return fmt::format("{}.file 1 \"{}\"\n", marked, code.ptx_file);
+}
+
 std::string assemble(const DeviceCode& code, unsigned architecture) {
   const bool is_specific = code.ptx.find(fmt::format(".target sm_{}a", architecture)) != std::string::npos;
   std::vector<std::string> arguments{fmt::format("-arch=sm_{}{}", architecture, is_specific ? "a" : ""),
                                      std::string(kToolInput), "-o", std::string(kToolOutput)};
-  if (code.ptx.find(".loc") != std::string::npos) arguments.emplace_back("-lineinfo");
+  arguments.emplace_back("-lineinfo");
   std::istringstream options(code.assembler_options);
   for (std::string option; options >> option;) arguments.push_back(option);
   try {
-    return run_for(architecture, "ptxas", arguments, code.ptx.substr(0, code.ptx.find('\0')));
+    return run_for(architecture, "ptxas", arguments, with_source_lines(code));
   } catch (const InputError& failure) {
     throw InputError(fmt::format("cannot assemble {}.ptx for sm_{}: {}", code.name, architecture, failure.what()));
   }
@@ -72,8 +92,8 @@ std::string cubin_for(const DeviceCode& code, unsigned architecture) {
 
 }  // namespace
 
-std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name) {
-  return sass::load_cubin(std::move(bytes), std::move(name), disassemble);
+std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, sass::Wanted wanted) {
+  return sass::load_cubin(std::move(bytes), std::move(name), disassemble, wanted);
 }
 
 void refuse_ptx_choice(const std::string& name, const Config& config) {

@@ -105,6 +105,20 @@ std::vector<FatbinContainer> read_fatbins(std::string_view bytes, const std::str
   return containers;
 }
 
+std::vector<FatbinContainer> fatbins_in(std::string_view file, const std::string& name) {
+  // Libraries keep some in sections of other names, so they are found by their header.
+  constexpr std::string_view kStart("\x50\xed\x55\xba\x01\x00\x10\x00", 8);
+  const ByteReader reader(file, name);
+  std::vector<FatbinContainer> containers;
+  for (std::size_t start = file.find(kStart); start != std::string_view::npos; start = file.find(kStart, start + 1)) {
+    const std::uint64_t bytes = reader.at<ContainerHeader>(start).entry_bytes;
+    if (start % alignof(ContainerHeader) != 0 || bytes > file.size() - start) continue;
+    containers.push_back(read_entries(reader.part(start + sizeof(ContainerHeader), bytes)));
+    start += bytes;
+  }
+  return containers;
+}
+
 const FatbinEntry* choose_cubin(const FatbinContainer& container, unsigned architecture) {
   const FatbinEntry* best = nullptr;
   for (const FatbinEntry& entry : container) {

@@ -27,6 +27,9 @@ using FatbinContainer = std::vector<FatbinEntry>;
 // Containers that follow one another, with any zero padding between them. Entries of other kinds are left out.
 std::vector<FatbinContainer> read_fatbins(std::string_view bytes, const std::string& name);
 
+// The same from a fatbin file, or from a program or library.
+std::vector<FatbinContainer> fatbins_in(std::string_view file, const std::string& name);
+
 // The machine code that a card of that architecture would run. Null if there is none.
 const FatbinEntry* choose_cubin(const FatbinContainer& container, unsigned architecture);
 // That, or else the machine code for the nearest architecture that warpsim executes.

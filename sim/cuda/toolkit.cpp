@@ -44,7 +44,7 @@ std::string first_outcome(const std::vector<fs::path>& tools, const std::vector<
   const TemporaryFolder folder;
   const fs::path input_file = folder / std::string(kToolInput), output_file = folder / std::string(kToolOutput);
   write_file(input_file, input);
-  std::string first_message;
+  std::vector<std::string> messages;
   for (const fs::path& tool : tools) {
     ProcessSpec spec{.words = {tool}};
     for (const std::string& word : arguments)
@@ -54,9 +54,9 @@ std::string first_outcome(const std::vector<fs::path>& tools, const std::vector<
     constexpr int kFirstSignalStatus = 128, kLastSignalStatus = 192;
     if (run.status > kFirstSignalStatus && run.status <= kLastSignalStatus)
       throw InputError(fmt::format("{} was ended by signal {}", tool.string(), run.status - kFirstSignalStatus));
-    if (first_message.empty()) first_message = fmt::format("{} failed: {}", tool.string(), trimmed(run.output));
+    messages.push_back(fmt::format("{} failed: {}", tool.string(), trimmed(run.output)));
   }
-  return '-' + first_message;
+  return fmt::format("-{}", fmt::join(messages, "\n  and "));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ std::string version_of(const std::filesystem::path& tool);
 inline constexpr std::string_view kToolInput = "input", kToolOutput = "output";
 
 // The output of the first of those tools that succeeds: the file, if the arguments name one, and otherwise what it
-// prints. The outcome is kept in the cache. Throws InputError, with the first tool's message, if none succeeds.
+// prints. The outcome is kept in the cache. Throws InputError, with their messages, if none succeeds.
 std::string run_tool(const std::vector<std::filesystem::path>& tools, const std::vector<std::string>& arguments,
                      std::string_view input);
 

@@ -28,6 +28,10 @@ exec::TextSink open_output(const fs::path& path) {
   return [file](std::string_view text) { *file << text << std::flush; };
 }
 
+std::shared_ptr<const ptx::Module> read_cubin(std::string bytes, std::string name) {
+  return cudart::load_cubin(std::move(bytes), std::move(name));
+}
+
 // Only lowering can keep to a number of registers that a launch states.
 std::shared_ptr<const ptx::Module> code_to_run(const formats::LaunchFile& file, const Config& config) {
   const ptx::Module& given = *file.module;
@@ -38,6 +42,7 @@ std::shared_ptr<const ptx::Module> code_to_run(const formats::LaunchFile& file, 
   const std::shared_ptr<const ptx::Module> machine = cudart::load_machine_code(
       {.name = fs::path(given.name).replace_extension(),
        .ptx = given.text,
+       .ptx_file = given.name,
        .prefers_ptx = std::ranges::any_of(file.launches, [](const auto& one) { return one.shape.registers != 0; })},
       config);
   return machine ? machine : file.module;
@@ -154,7 +159,7 @@ class LaunchRun {
 class LaunchWorkload final : public Workload {
  public:
   LaunchWorkload(const fs::path& path, const WorkloadOptions& options)
-      : file_(formats::read_launch_file(path, cudart::load_cubin)), output_(options.output), force_(options.force) {
+      : file_(formats::read_launch_file(path, read_cubin)), output_(options.output), force_(options.force) {
     for (const Buffer& buffer : file_.buffers) {
       if (!buffer.save.empty()) check_save(buffer, force_);
     }

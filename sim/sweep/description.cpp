@@ -41,7 +41,7 @@ std::string wide_view(const Sweep& sweep) {
   return fmt::format(
       "CREATE VIEW {} AS SELECT point, points.run_id, totals.workload, totals.gpu,\n{}"
       "  status, cycles, totals.time_ns, speedup, ipc, l1_hit_rate, l2_hit_rate, dram_bandwidth_gbs, occupancy,\n"
-      "  energy_joules\n"
+      "  energy_joules, mixed_code\n"
       "FROM sweep_points AS points JOIN run_totals AS totals USING (run_id) LEFT JOIN speedups USING (sweep, point)\n"
       "WHERE sweep = {} ORDER BY point",
       sql_name(sweep_view_name(sweep.name)), axes, sql_text(sweep.name));

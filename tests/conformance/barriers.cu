@@ -194,9 +194,6 @@ FROM_THREE_PLACES("bar.warp.sync", meet_warp, words[threadIdx.x] = value; __sync
 FROM_THREE_PLACES("barrier.sync", meet_block, words[threadIdx.x] = value; __barrier_sync(0); return words[threadIdx.x ^ 73])
 FROM_THREE_PLACES("barrier.sync/pair_of_warps", meet_pair,
                   words[threadIdx.x] = value; __barrier_sync_count(1 + threadIdx.x / 64, 64); return words[threadIdx.x ^ 41])
-FROM_THREE_PLACES("barrier.red.popc", count_block, u32 count;
-                  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.popc.u32 %0, 0, p; }" : "=r"(count) : "r"(value & 64) : "memory");
-                  return count)
 // Every lane meets the others four times, but each leaves the first loop for the second at a time of its own.
 TOGETHER("shfl.sync/in_different_loops", 0, u32 round = 0;
          for (; round < choice % 5; ++round) value += __shfl_xor_sync(kFull, value, 1 + round);

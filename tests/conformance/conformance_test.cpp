@@ -7,6 +7,7 @@
 
 #include "tests/support/program.h"
 #include "traces/base/text_file.h"
+#include "tests/support/machine_code.h"
 
 namespace warpsim::test {
 namespace {
@@ -42,7 +43,6 @@ class Conformance : public CudaProgram {
     const std::vector<std::string> answers = lines_of(read_text(fmt::format("tests/conformance/{}/{}.txt", card, GetParam())));
     ASSERT_EQ(lines.size(), answers.size());
     for (std::size_t index = 0; index < lines.size(); ++index) {
-      if (card == "h100" && answers[index].ends_with(" unmeasured")) continue;  // the H200 has answered all
       EXPECT_EQ(lines[index], answers[index]);
     }
   }
@@ -54,31 +54,47 @@ TEST_P(Conformance, EveryVariantGivesTheCardsAnswer) {
   if (std::filesystem::exists(fmt::format("tests/conformance/h100/{}.txt", GetParam()))) expect_answers("h100", {"--functional"});
 }
 
+TEST_P(Conformance, MachineCodeGivesItToo) {
+  const MachineCode machine_code;
+  if (!MachineCode::is_possible()) GTEST_SKIP() << "nvdisasm is not installed";
+  expect_answers("h200", {"--code", "machine", "--", "7"});
+  expect_answers("h200", {"--code", "machine", "--functional", "--", "7"});
+}
+
 INSTANTIATE_TEST_SUITE_P(Programs, Conformance,
                          testing::Values("integer", "floating", "convert", "memory", "warp", "tensor", "corners", "video",
-                                         "fragments", "texture", "hopper_wgmma", "hopper_tiles"),
+                                         "fragments", "texture", "hopper_wgmma", "hopper_tiles", "hopper_im2col", "hopper_maps", "hopper_async", "barriers"),
                          [](const auto& program) { return program.param; });
 
 class Behaviour : public Conformance {};
 
 TEST_P(Behaviour, IsTheCardsTimedAndFunctional) {
-  expect_answers("h200", {});
-  expect_answers("h200", {"--functional"});
+  const MachineCode machine_code;
+  for (const std::string code : {"ptx", "auto"}) {
+    expect_answers("h200", {"--code", code});
+    expect_answers("h200", {"--code", code, "--functional"});
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Programs, Behaviour, testing::Values("printing", "launches"),
                          [](const auto& program) { return program.param; });
 
 TEST_F(CudaProgram, OneThreadReleasesABufferForItsWholeWarpgroup) {
-  EXPECT_EQ(run("tests/conformance/warpgroup.cu", {}).out, "PASS\n");
-  EXPECT_EQ(run("tests/conformance/warpgroup.cu", {"--functional"}).out, "PASS\n");
+  const MachineCode machine_code;
+  for (const std::string code : {"ptx", "auto"}) {
+    EXPECT_EQ(run("tests/conformance/warpgroup.cu", {"--code", code}).out, "PASS\n");
+    EXPECT_EQ(run("tests/conformance/warpgroup.cu", {"--code", code, "--functional"}).out, "PASS\n");
+  }
 }
 
 class Builds : public CudaProgram {};
 
 TEST_P(Builds, AKernelIsRightHoweverItIsCompiled) {
-  const Outcome outcome = run("tests/conformance/builds.cu", {"--nvcc-flag=" + GetParam()});
-  EXPECT_EQ(outcome.out, "values PASS\ntotal PASS\n") << outcome.err;
+  const MachineCode machine_code;
+  for (const std::string code : {"ptx", "auto"}) {
+    const Outcome outcome = run("tests/conformance/builds.cu", {"--code", code, "--nvcc-flag=" + GetParam()});
+    EXPECT_EQ(outcome.out, "values PASS\ntotal PASS\n") << outcome.err;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Flags, Builds, testing::Values("-G", "-lineinfo", "--use_fast_math"),

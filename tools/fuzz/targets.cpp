@@ -12,6 +12,7 @@
 #include "traces/formats/launch/launch_file.h"
 #include "traces/formats/recording/sections.h"
 #include "traces/formats/trace_file.h"
+#include "traces/sass/cubin_module.h"
 
 namespace warpsim::fuzz {
 namespace {
@@ -34,12 +35,29 @@ void read_ptx(std::string_view input, const fs::path& /*folder*/) {
   }
 }
 
+std::shared_ptr<const ptx::Module> load_without_code(std::string bytes, std::string name) {
+  const auto print_nothing = [](const sass::Cubin&, std::span<const std::uint32_t>) { return std::string(); };
+  return sass::load_cubin(std::move(bytes), std::move(name), print_nothing, sass::Wanted::all_kernels);
+}
+
+// What nvdisasm printed for the cubin among the seeds. A cubin of its own may follow, after a form feed.
+void read_machine_code(std::string_view input, const fs::path& /*folder*/) {
+  const std::size_t end = input.find('\f');
+  const std::string cubin = end == std::string_view::npos ? read_bytes("tools/fuzz/seeds/fatbin/saxpy.cubin", 1 << 20)
+                                                          : std::string(input.substr(end + 1));
+  const auto print = [&](const sass::Cubin&, std::span<const std::uint32_t>) { return std::string(input.substr(0, end)); };
+  const auto module = sass::load_cubin(cubin, "input", print, sass::Wanted::all_kernels);
+  for (const ptx::Function& kernel : module->functions) ptx::build_program(module, kernel.name);
+}
+
 void read_fatbin(std::string_view input, const fs::path& /*folder*/) {
   if (input.starts_with(ELFMAG)) {
     const ElfFile program(input, "input");
     static_cast<void>(program.interpreter());
     static_cast<void>(program.needed_libraries());
+    cudart::fatbins_in(input, "input");
     cudart::register_counts(input, "input");
+    load_without_code(std::string(input), "input");
     return;
   }
   std::vector<std::string> units;
@@ -114,7 +132,7 @@ void read_launch_file(std::string_view input, const fs::path& folder) {
   const std::size_t end = std::min(input.find('\f'), input.size());
   copy_file("tools/fuzz/seeds/ptx/parameters.ptx", folder / "input.ptx", fs::copy_options::skip_existing);
   saved(folder / "input.npy", input.substr(std::min(end + 1, input.size())));
-  const formats::LaunchFile file = formats::read_launch_file(saved(folder / "input.toml", input.substr(0, end)));
+  const formats::LaunchFile file = formats::read_launch_file(saved(folder / "input.toml", input.substr(0, end)), load_without_code);
   for (const formats::Buffer& buffer : file.buffers) use(buffer);
   const std::vector<Address> addresses(file.buffers.size());
   for (const formats::Launch& launch : file.launches) {
@@ -141,6 +159,7 @@ std::span<const Target> targets() {
   static constexpr auto kTargets = std::to_array<Target>({
       {"ptx", read_ptx, "traces/examples", ".ptx"},
       {"fatbin", read_fatbin},
+      {"machine_code", read_machine_code},
       {"text_trace", read_text_trace, "traces/examples", ".wtrace"},
       {"binary_trace", read_binary_trace, "tests/sim/traces/fixtures", ".wtz"},
       {"accelsim", read_accelsim},

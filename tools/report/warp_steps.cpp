@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS warp_steps (
   launch INTEGER NOT NULL,
   block INTEGER NOT NULL,
   warp INTEGER NOT NULL,
-  step INTEGER NOT NULL,  -- counts the warp's PTX instructions, from 0
+  step INTEGER NOT NULL,  -- counts the warp's instructions, from 0
   line INTEGER NOT NULL,
   text TEXT NOT NULL,
   source_file TEXT,

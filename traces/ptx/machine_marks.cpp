@@ -98,7 +98,7 @@ class MarkReader {
     if (instructions.empty()) fail("no PTX follows the mark before this");
     const auto anchor = std::ranges::find_if(instructions, [](const auto& one) { return record_count(one) != 0; });
     if (anchor != instructions.end()) return *anchor;
-    const auto is_last = [&](const Instruction& one) { return !one.has("split") && one.opcode != "trap"; };
+    const auto is_last = [&](const Instruction& one) { return !one.has("split") && one.opcode != "trap" && one.opcode != "ret"; };
     const auto last = std::find_if(instructions.rbegin(), instructions.rend(), is_last);
     return last == instructions.rend() ? instructions.front() : *last;
   }

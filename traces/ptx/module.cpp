@@ -42,6 +42,7 @@ bool writes_first_operand(const Instruction& instruction) {
   if (instruction.operands.empty() || instruction.operands.front().kind == Operand::Kind::address) return false;
   const std::string_view opcode = instruction.opcode;
   if (opcode == "bar" || opcode == "barrier") return instruction.has("red");
+  if (opcode == "sass") return !instruction.has("separate");
   return opcode != "brx" && opcode != "nanosleep" && opcode != "stackrestore" && opcode != "pmevent";
 }
 

@@ -101,7 +101,7 @@ bool leaves_block(const Instruction& instruction) {
 bool may_wait(const Instruction& instruction) {
   const std::string_view opcode = instruction.opcode;
   if (opcode == "mbarrier") return instruction.has("test_wait") || instruction.has("try_wait");
-  if (opcode == "sass") return instruction.has("bsync");
+  if (opcode == "sass") return instruction.has("bsync") || instruction.has("separate") || instruction.has("yield");
   if (opcode == "wgmma") return instruction.has("fence") || instruction.has("commit_group");
   return opcode == "bar" || opcode == "barrier" || opcode == "membar" || opcode == "fence" || opcode == "nanosleep";
 }

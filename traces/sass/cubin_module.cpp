@@ -8,6 +8,7 @@
 #include "traces/sass/kernel_text.h"
 #include "traces/sass/pairs.h"
 #include "traces/sass/translator.h"
+#include <mutex>
 
 namespace warpsim::sass {
 namespace {
@@ -49,14 +50,14 @@ void copy_launch_directives(const ptx::Function& from, ptx::Function& to) {
 
 class CubinModule final : public ptx::MachineModule {
  public:
-  CubinModule(std::string bytes, std::string name, Disassembler disassembler)
+  CubinModule(std::string bytes, std::string name, Disassembler disassembler, Wanted wanted)
       : cubin_(std::move(bytes), std::move(name)), disassembler_(std::move(disassembler)) {
     if (cubin_.architecture() < kFirstArchitecture || cubin_.architecture() > kLastArchitecture) {
       throw InputError(fmt::format("{} is machine code for sm_{}, and warpsim executes that of sm_{} to sm_{}",
                                    cubin_.name(), cubin_.architecture(), kFirstArchitecture, kLastArchitecture));
     }
     if (cubin_.kernels().empty()) return;
-    if (cubin_.bytes().size() <= kSmallCubinBytes) {
+    if (wanted == Wanted::all_kernels || cubin_.bytes().size() <= kSmallCubinBytes) {
       whole_listing_ = std::make_shared<const Listing>(disassembler_(cubin_, {}), cubin_.name());
     } else {
       listing_of({{cubin_.kernels().front().section}});  // so that a caller who has PTX too learns of a failure in time
@@ -66,8 +67,15 @@ class CubinModule final : public ptx::MachineModule {
   [[nodiscard]] const Cubin& cubin() const { return cubin_; }
 
   [[nodiscard]] std::shared_ptr<const ptx::Module> translate(std::string_view name) const override {
-    const KernelFacts& kernel =
-        *std::ranges::find(cubin_.kernels(), name, [](const KernelFacts& one) { return one.header.name; });
+    const auto kernel = std::ranges::find(cubin_.kernels(), name, [](const KernelFacts& one) { return one.header.name; });
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<const ptx::Module>& translated = translated_[&*kernel];
+    if (!translated) translated = translate_kernel(*kernel);
+    return translated;
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const ptx::Module> translate_kernel(const KernelFacts& kernel) const {
     const std::vector<std::uint32_t> sections = cubin_.code_sections(kernel);
     const std::shared_ptr<const Listing> listing = listing_of(sections);
     ConstantBanks banks(cubin_, kernel, sections);
@@ -84,7 +92,6 @@ class CubinModule final : public ptx::MachineModule {
     return std::make_shared<const ptx::Module>(std::move(module));
   }
 
- private:
   [[nodiscard]] std::vector<std::uint32_t> functions_in(std::span<const std::uint32_t> sections) const {
     std::vector<std::uint32_t> symbols;
     for (std::uint32_t index = 0; index < cubin_.symbols().size(); ++index) {
@@ -128,12 +135,14 @@ class CubinModule final : public ptx::MachineModule {
   Cubin cubin_;
   Disassembler disassembler_;
   std::shared_ptr<const Listing> whole_listing_;
+  mutable std::mutex mutex_;
+  mutable std::map<const KernelFacts*, std::shared_ptr<const ptx::Module>> translated_;
 };
 
 }  // namespace
 
-std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler) {
-  const auto machine = std::make_shared<const CubinModule>(std::move(bytes), name, std::move(disassembler));
+std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler, Wanted wanted) {
+  const auto machine = std::make_shared<const CubinModule>(std::move(bytes), name, std::move(disassembler), wanted);
   const Cubin& cubin = machine->cubin();
   ptx::Module module{.name = std::move(name), .target = cubin.architecture(), .variables = cubin.variables()};
   for (const KernelFacts& kernel : cubin.kernels()) {

@@ -74,6 +74,7 @@ void parse_core(std::string_view& text, Operand& operand) {
     text.remove_prefix(1);
     operand.kind = Kind::constant;
     operand.number = static_cast<unsigned>(parse_operand(take_brackets(text)).value);
+    remove_prefix(text, " ");
     add_terms(take_brackets(text), operand);
     return;
   }
@@ -126,7 +127,8 @@ Operand parse_operand(std::string_view text) {
   operand.inverted = remove_prefix(rest, "~") || remove_prefix(rest, "!");
   operand.absolute = remove_prefix(rest, "|");
   parse_core(rest, operand);
-  if (operand.absolute) remove_prefix(rest, "|");
+  // The bar closes either before the suffixes or after them.
+  if (operand.absolute && !remove_prefix(rest, "|") && rest.ends_with('|')) rest.remove_suffix(1);
   if (!rest.empty() && !remove_prefix(rest, ".")) refuse_operand(text);
   operand.suffixes = split(rest, '.');
   operand.reuse = operand.take("reuse");
@@ -140,7 +142,9 @@ std::vector<Operand> parse_operands(std::string_view text) {
   for (std::size_t place = 0; place <= text.size(); ++place) {
     const char letter = place < text.size() ? text[place] : ',';
     depth += letter == '(' || letter == '{' ? 1 : letter == ')' || letter == '}' ? -1 : 0;
-    if (depth != 0 || (letter != ',' && letter != ' ')) continue;
+    // A constant may have a space between its bank and its place.
+    const bool separates = letter == ',' || (letter == ' ' && (place == 0 || !text.substr(place - 1).starts_with("] [")));
+    if (depth != 0 || !separates) continue;
     if (place > start) operands.push_back(parse_operand(text.substr(start, place - start)));
     start = place + 1;
   }

@@ -257,7 +257,8 @@ Text Translator::predicate_result(const Operand& operand) {
   };
   if (std::ranges::count_if(operands_, is_same) < 2) return name;
   Text early = predicate_temporary();
-  last_lines_.push_back(fmt::format("mov.pred {}, {}", name, early));
+  // Of two results in one predicate, the first stays.
+  last_lines_.insert(last_lines_.begin(), fmt::format("mov.pred {}, {}", name, early));
   return early;
 }
 
@@ -282,7 +283,12 @@ void Translator::guard_by(std::string_view mnemonic, std::string_view more_opera
 }
 
 void Translator::restrict_to(const Text& condition) { guard_by("and.pred", ", " + condition); }
+Text Translator::take_guard() {
+  result_.guard.clear();
+  return std::exchange(guard_predicate_, "1");
+}
+
 void Translator::restrict_to_one_lane() { guard_by("sass.leader"); }
-void Translator::widen_to_all_lanes() { guard_by("vote.any.pred"); }
+void Translator::widen_to_all_lanes(std::string_view vote) { guard_by(fmt::format("vote.{}.pred", vote)); }
 
 }  // namespace warpsim::sass

@@ -102,10 +102,12 @@ class Translator {
   Text compute(std::string_view mnemonic, std::initializer_list<std::string_view> operands);
   // What follows runs only in lanes in which this predicate holds too.
   void restrict_to(const Text& condition);
+  // What follows runs in all active lanes. Gives the predicate that guarded it.
+  Text take_guard();
   // What follows runs in one lane, as uniform instructions do their work once for the warp.
   void restrict_to_one_lane();
-  // What follows runs in all active lanes if the guard holds in any.
-  void widen_to_all_lanes();
+  // What follows runs in all active lanes if the guard holds in "any" or in "all" of them.
+  void widen_to_all_lanes(std::string_view vote);
 
   [[nodiscard]] CodeAddress code_address(const Operand& label) const;
 

@@ -158,7 +158,7 @@ void L2Slice::write_to_copy(const Request& request, const Piece& piece) {
   if (copy == nullptr && whole != 0) copy = allocate(request, piece.place);
   if (copy == nullptr) return;
   copy->valid |= whole;
-  if (!copy->awaits(copy->valid, misses_)) return;
+  if (!copy->awaits(piece.sectors, misses_)) return;
   awaited_copy_ = piece.place.line;
   stalled_until_ = now_ + timings_.link_there + timings_.link_back;
 }

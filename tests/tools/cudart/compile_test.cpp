@@ -11,6 +11,7 @@
 
 #include "sim/cuda/build_inputs.h"
 #include "sim/cuda/nvcc.h"
+#include "sim/cuda/toolkit.h"
 #include "tests/support/program.h"
 #include "traces/base/text_file.h"
 
@@ -142,7 +143,6 @@ TEST_F(CompileCache, AnyNameIsOnlyTextInASourceAFlagTheCacheAndTheTemporaryFolde
   write(source, R"(#include <cstdio>
 #include "beside.h"
 #include <far.h>
-#include "sim/cuda/toolkit.h"
 __global__ void say() { printf("%d", BESIDE + FAR); }
 int main() { say<<<1, 1>>>(); })");
   write(odd + "/beside.h", "#define BESIDE 10\n");

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "sim/cuda/nvcc.h"
+#include "sim/cuda/toolkit.h"
 #include "tests/support/program.h"
 #include "traces/base/text_file.h"
 
@@ -224,7 +225,6 @@ TEST_F(Cuda, AProgramThatNeedsAClosedLibraryOrTheDriverIsRefusedByName) {
 TEST_F(Cuda, ASourceIsCompiledAgainOnlyWhenAHeaderChangesAndMayBeInSeveralFiles) {
   const std::string source = scratch().write("a b/main.cu", R"(#include <cstdio>
 #include "number.h"
-#include "sim/cuda/toolkit.h"
 __device__ void elsewhere();
 __global__ void here() { printf("%d ", NUMBER); elsewhere(); }
 int main() { here<<<1, 1>>>(); })");

@@ -68,7 +68,7 @@ TestKernel tensor_kernel(const std::string& body, TensorSwizzle swizzle) {
           .declarations = kCopyTarget,
           .initial = counting(544),
           .prepare = [swizzle](exec::DeviceMemory& memory, Address out) {
-            const TensorMap map = tensor_at(out + 1024, swizzle);
+            const exec::TensorMapBytes map = tensor_at(out + 1024, swizzle).encode();
             EXPECT_TRUE(memory.write(out + 2048, std::as_bytes(std::span(&map, 1))));
           }};
 }
@@ -100,14 +100,48 @@ TEST(TensorCopy, AStoreLeavesOutWhatIsOutsideTheTensor) {
                                              TensorSwizzle::none));
   EXPECT_EQ(Words(words.begin(), words.begin() + 512),
             words_from(512, [](unsigned word) { return word >= 508 ? 7 : word; }));
-  EXPECT_EQ(words[512], TensorMap::kMagic);
+  EXPECT_EQ(words[512], static_cast<std::uint32_t>(exec::DeviceMemory::kFirstAddress) + 1024) << "the map is as it was";
 }
 
 TEST(TensorCopy, FaultsOnBytesThatAreNoMap) {
   EXPECT_THAT(fault_of(tensor_kernel("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%out, {0, 0}], [tile];",
                                      TensorSwizzle::none),
                        FaultKind::illegal_instruction),
-              HasSubstr("cuTensorMapEncodeTiled"));
+              HasSubstr("the tensor map at"));
+}
+
+// The first 64 bytes that an H100's driver gave for these.
+TEST(TensorMap, HasTheCardsLayout) {
+  TensorMap map{.element = exec::TensorElement::f32,
+                .rank = 5,
+                .base = 0x7f1234567800,
+                .sizes = {100, 200, 300, 40, 50},
+                .strides = {0x1230, 0x4567800, 0x89abcde000, 0xf123456780},
+                .box = {8, 3, 4, 5, 6},
+                .element_strides = {2, 3, 4, 5, 8}};
+  exec::TensorMapBytes card{0x7f1234567800, 0x123000003c0, 0x9abcde0000456780, 0xf80012345678,
+                            0xc700000063,   0x270000012b,  0x70078d100000031,  0x5040302};
+  EXPECT_EQ(map.encode(), card);
+  EXPECT_EQ(TensorMap::decode(card).strides, map.strides);
+
+  map.is_im2col = true;
+  map.pixels = 16;
+  map.lower_corner = {-1, 2, 5};
+  map.upper_corner = {-3, 4, 7};
+  card[1] |= 1;
+  card[7] = 0xf1c9d145f;
+  EXPECT_EQ(map.encode(), card);
+  EXPECT_EQ(TensorMap::decode(card).upper_corner, map.upper_corner);
+}
+
+TEST(TensorMap, AnIm2colCornerMustFitItsBits) {
+  TensorMap map{.rank = 5, .sizes = {16, 40, 40, 40, 1}, .box = {16}, .is_im2col = true, .pixels = 1024};
+  map.lower_corner = {-16, 15, 0};
+  EXPECT_EQ(map.problem(), std::nullopt);
+  for (const std::int32_t corner : {-17, 16}) {
+    map.lower_corner[2] = corner;
+    EXPECT_NE(map.problem(), std::nullopt);
+  }
 }
 
 TEST(TensorMap, ARowOfTheBoxMustFitTheSwizzle) {

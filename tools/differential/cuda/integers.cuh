@@ -10,8 +10,9 @@ HELPER T quotient(T a, T b) { return a / safe_divisor(a, b); }
 template <typename T>
 HELPER T remainder_of(T a, T b) { return a % safe_divisor(a, b); }
 
-HELPER u32 magnitude(s32 value) { return value < 0 ? 0 - u32(value) : value; }
-HELPER u64 magnitude(s64 value) { return value < 0 ? 0 - u64(value) : value; }
+// ptxas assumes that a negation never overflows, so whatever is negated is made odd first.
+HELPER u32 magnitude(s32 value) { return abs(value | 1); }
+HELPER u64 magnitude(s64 value) { return llabs(value | 1); }
 HELPER s32 clamp(s32 value, s32 low, s32 high) { return min(max(value, low), high); }
 HELPER bool carry_of(u32 a, u32 b) { return a + b < a; }
 HELPER u128 wide(u64 high, u64 low) { return u128(high) << 64 | low; }

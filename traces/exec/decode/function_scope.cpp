@@ -169,7 +169,7 @@ Operation FunctionScope::decode_or_refuse_later(Decoder& decoder) {
     const Handler refuse = [](Warp& warp, const Operation& op, LaneMask lanes) {
       warp.fault(FaultKind::illegal_instruction, lowest_bit(lanes), op.kept<std::string>());
     };
-    return {refuse, decoder.keep(fmt::format("warpsim cannot execute `{}`: {}", decoder.instruction().text, refusal.what()))};
+    return {refuse, decoder.keep(fmt::format("warpsim cannot execute `{}`: {} (if the kernel has PTX, --code ptx runs that)", decoder.instruction().text, refusal.what()))};
   }
 }
 

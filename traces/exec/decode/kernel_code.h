@@ -41,6 +41,8 @@ enum class Exit : std::uint8_t {
   pause,  // as next, but the warp may first have to wait for a barrier or a commit
   branch,
   converge,  // BSYNC: the lanes wait for the others of the barrier `target`
+  yield,     // to the other lanes of the warp
+  separate,  // into a path for each value of the selector
   table,
   call,
   ret,

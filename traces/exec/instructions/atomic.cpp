@@ -45,8 +45,9 @@ Bits combine_halves(Bits old, Bits a, Bits /*b*/) {
     const float x = widen<Format>(old >> shift & 0xffff);
     const float y = widen<Format>(a >> shift & 0xffff);
     float value = x + y;
-    if constexpr (kOperation == AtomicOperation::min) value = x == y && std::signbit(y) ? y : std::fmin(x, y);
-    if constexpr (kOperation == AtomicOperation::max) value = x == y && std::signbit(x) ? y : std::fmax(x, y);
+    const bool is_above = x == y ? std::signbit(y) : x > y;
+    if constexpr (kOperation != AtomicOperation::add)
+      value = std::isnan(y) || (!std::isnan(x) && is_above == (kOperation == AtomicOperation::max)) ? x : y;
     result |= Bits{narrow<Format>(value)} << shift;
   }
   return result;

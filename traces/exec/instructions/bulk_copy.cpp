@@ -168,7 +168,9 @@ class Transfer {
   }
 
   void reduce(Target target, std::span<const std::byte> values) const {
-    const Update::Combine combine = find_combine(copy_.reduction.value_or(AtomicOperation::add), type_, copy_.stores());
+    // Unlike an atomic in global memory, a bulk sum of f32 keeps subnormals.
+    const bool flushes = type_ != Type::f32 || map_.element == TensorElement::f32_ftz;
+    const Update::Combine combine = find_combine(copy_.reduction.value_or(AtomicOperation::add), type_, copy_.stores() && flushes);
     if (combine == nullptr)
       warp_.fault(FaultKind::illegal_instruction, lane_,
                   fmt::format("there is no such reduction of .{}", name_of(type_)));

@@ -5,6 +5,7 @@
 
 #include "traces/exec/decode/function_scope.h"
 #include "traces/exec/simt/warp_runner.h"
+#include "traces/exec/arithmetic/forms.h"
 
 namespace warpsim::exec {
 namespace {
@@ -36,15 +37,10 @@ void find_leader(Warp& warp, const Operation& op, LaneMask lanes) {
 }
 
 void test_convergence(Warp& warp, const Operation& op, LaneMask lanes) {
-  const LaneMask elsewhere = runner_of(warp).live() & ~runner_of(warp).active();
+  const LaneMask elsewhere = runner_of(warp).live() & ~(lanes & warp.predicate(op.slots[2]));
   LaneMask members = 0;
   if (elsewhere != 0) for_each_bit(lanes, [&](unsigned lane) { members |= warp.row<LaneMask>(op.slots[1])[lane]; });
   warp.set_predicate(op.slots[0], (members & elsewhere) == 0 ? kAllLanes : 0, lanes);
-}
-
-template <auto kHandler, Type kSource>
-Operation decode_lane_test(Decoder& decoder) {
-  return {.handler = kHandler, .slots = {decoder.result(0, Type::pred), decoder.source(1, kSource)}};
 }
 
 std::uint32_t barrier_of(Decoder& decoder) { return static_cast<std::uint8_t>(decoder.immediate(decoder.operand(0))); }
@@ -70,7 +66,15 @@ Operation decode_barrier_wait(Decoder& decoder) {
   return {};
 }
 
-void yield_barriers(Warp& warp, const Operation& /*op*/, LaneMask lanes) { runner_of(warp).paths().yield_barriers(lanes); }
+Operation decode_separation(Decoder& decoder) {
+  decoder.scope().leave(Exit::separate, kNoStretch, decoder.source(0, Type::b32));
+  return {};
+}
+
+Operation decode_yield(Decoder& decoder) {
+  decoder.scope().leave(Exit::yield);
+  return {};
+}
 
 // Gives the place of a code address among those that a jump may go to.
 void find_target(Warp& warp, const Operation& op, LaneMask lanes) {
@@ -104,12 +108,13 @@ Operation decode_refusal(Decoder& decoder) {
 
 const InstructionSet kMachineLaneInstructions{
     {"sass.first", kMachineGroup, "", decode_first},
-    {"sass.leader", kMachineGroup, "", decode_lane_test<find_leader, Type::pred>},
-    {"sass.converged", kMachineGroup, "", decode_lane_test<test_convergence, Type::b32>},
+    {"sass.leader", kMachineGroup, "", [](Decoder& decoder) { return bind(decoder, find_leader, {Type::pred, Type::pred}); }},
+    {"sass.converged", kMachineGroup, "", [](Decoder& decoder) { return bind(decoder, test_convergence, {Type::pred, Type::b32, Type::pred}); }},
     {"sass.bssy", kMachineGroup, "", decode_barrier_setup},
     {"sass.break", kMachineGroup, "", decode_barrier_break},
     {"sass.bsync", kMachineGroup, "", decode_barrier_wait},
-    {"sass.yield", kMachineGroup, "", [](Decoder&) { return Operation{yield_barriers}; }},
+    {"sass.separate", kMachineGroup, "", decode_separation},
+    {"sass.yield", kMachineGroup, "", decode_yield},
     {"sass.find", kMachineGroup, "", decode_target_search},
     {"sass.nop", kMachineGroup, "", [](Decoder&) { return Operation{}; }},
     {"sass.refuse", kMachineGroup, "", decode_refusal},

@@ -136,6 +136,8 @@ LaneMask WarpRunner::complete_group(const Path& seed, bool anyway) const {
   for (LaneMask before = 0; std::exchange(before, group) != group;) {
     for (const Path& path : paths_.others) {
       if (!is_parked(path) || (path.lanes & needed) == 0 || stretch_of(path).gather != kind) continue;
+      // Lanes that gather only among themselves are on their way to another instruction.
+      if (kind == Gather::members && ((path.needed | path.lanes) & group) == 0) continue;
       if (kind == Gather::whole_warp && (path.stretch != seed.stretch || path.depth != seed.depth)) continue;
       group |= path.lanes;
       needed |= path.needed;

@@ -22,7 +22,7 @@ void Paths::reset(LaneMask lanes) {
 
 inline Paths::Join* Paths::innermost(LaneMask lanes) {
   for (std::size_t index = joins_.size(); index-- > 0;) {
-    if ((joins_[index].lanes & lanes) != 0) return &joins_[index];
+    if ((joins_[index].lanes & lanes) != 0 && joins_[index].barrier == kNoBarrier) return &joins_[index];
   }
   return nullptr;
 }

@@ -72,7 +72,7 @@ class Paths {
     bool is_strict = false;
   };
 
-  Join* innermost(LaneMask lanes);
+  Join* innermost(LaneMask lanes);  // of those without a barrier, which lanes join just by being there
   Join* barrier_of(std::uint32_t barrier, LaneMask lanes);
   void settle();
 

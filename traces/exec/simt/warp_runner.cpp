@@ -137,7 +137,7 @@ void WarpRunner::skip(const Operation& op) const {
       }
     } else if (stretch.exit > Exit::branch) {
       leave(stretch);
-      looped = stretch.exit != Exit::exit && stretch.exit != Exit::converge;
+      looped = stretch.exit >= Exit::table && stretch.exit != Exit::exit;
     }
     if (path.stretch == paths_.meeting() && paths_.running()) paths_.arrive();
     if (looped) {
@@ -192,6 +192,15 @@ void WarpRunner::leave(const Stretch& stretch) {
   const LaneMask lanes = active() & predicate(stretch.condition);
   if (lanes == 0) return;
   if (stretch.exit == Exit::converge) return paths_.wait_at_barrier(stretch.target, lanes);
+  if (stretch.exit == Exit::yield) {
+    paths_.yield_barriers(lanes);
+    if (paths_.diverged() && (paths_.release_joined(false) || paths_.has_ready_path())) paths_.yield();
+    return;
+  }
+  if (stretch.exit == Exit::separate) {
+    return for_each_value(row<LaneMask>(stretch.selector), lanes,
+                          [&](LaneMask, LaneMask group) { paths_.fork(group, stretch.next, 0); });
+  }
   if (stretch.exit == Exit::exit) return paths_.retire(lanes);
   if (stretch.exit == Exit::ret) return return_from_call(lanes);
   const Operation blamed{.place = stretch.place};
@@ -317,6 +326,7 @@ Cycle WarpRunner::read_clock() {
 
 void WarpRunner::sleep(std::uint32_t nanoseconds) {
   polled_ = slept_ = true;
+  paths_.yield_barriers(active());
   if (stream == nullptr)
     execution().memory.clock().skip(static_cast<Cycle>(nanoseconds * execution().machine.clock_mhz / 1000));
 }

@@ -29,15 +29,16 @@ Text next_mask(Translator& t) {
   return inverted ? t.compute("not.b32", {t.word(mask)}) : t.word(mask);
 }
 
-// .DIV and .CONV branch on whether all lanes of a mask are here, and .ANY on whether any lane's guard holds.
+// .DIV and .CONV branch on whether all lanes of a mask are here and pass the guard, .ANY on whether any lane passes,
+// and .U on whether every lane does. They all take the whole path one way.
 void translate_branch(Translator& t) {
-  t.allow({"U"});
+  const bool needs_all = t.take("U");
   take_condition(t);
   const Text test = t.take_one_of({"DIV", "CONV", "ANY"});
-  if (test == "any") t.widen_to_all_lanes();
+  if (test == "any" || needs_all) t.widen_to_all_lanes(test == "any" ? "any" : "all");
   if (test == "div" || test == "conv") {
     const Text mask = t.next_is(Kind::label) ? "-1" : next_mask(t), together = t.predicate_temporary();
-    t.emit("sass.converged {}, {}", together, mask);
+    t.emit_unguarded(fmt::format("sass.converged {}, {}, {}", together, mask, t.take_guard()));
     t.restrict_to(test == "conv" ? together : "!" + together);
   }
   emit_jump(t, Flow::Kind::jump);
@@ -116,11 +117,12 @@ void translate_barrier_move(Translator& t) {
   if (t.has_more()) t.word();
 }
 
+// After .EXCLUSIVE, only lanes that name the same mask run together.
 void translate_warp_barrier(Translator& t) {
-  t.allow({"EXCLUSIVE"});
   const Text members = t.take("ALL") ? "-1" : next_mask(t);
   if (t.take("COLLECTIVE")) t.next(Kind::label);
   t.emit("bar.warp.sync {}", members);
+  if (t.take("EXCLUSIVE")) t.emit("sass.separate {}", members);
 }
 
 void translate_yield(Translator& t) {

@@ -97,7 +97,7 @@ void translate_pack_floats(Translator& t) {
     sources += ", " + next_float(t, from);
   } else if (form.starts_with("unpack_b")) {
     types = fmt::format("{}x2.{}x2", to, from);
-    sources = from == "f16" ? next_halves(t, "f16x2") : next_float(t, "f16");
+    sources = from == "f16" ? next_halves(t, "f16x2") : t.next_is(Operand::Kind::real) ? t.compute("mov.b32", {t.word()}) : next_float(t, "f16");
   } else {
     sources = next_float(t, from);
   }

@@ -58,6 +58,10 @@ Text next_halves(Translator& t, std::string_view type, bool keeps_absolute) {
     const bool has_nan = std::isnan(upper) || std::isnan(lower);
     return std::to_string(has_nan ? t.instruction().immediate_bits : half_bits(upper, type) << 16 | half_bits(lower, type));
   }
+  if (operand.take("F32")) {
+    const Text single = float_value(t, operand, "f32");
+    return t.compute("cvt.rn.f16x2.f32", {single, single});
+  }
   operand.absolute = operand.absolute && keeps_absolute;
   const Signs signs(operand);
   const std::string_view bytes = operand.take("H0_H0") ? "0x1010" : operand.take("H1_H1") ? "0x3232" : "";

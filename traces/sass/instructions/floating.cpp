@@ -64,9 +64,9 @@ void translate_half_arithmetic(Translator& t) {
         : t.emit("{}.rn{}.{} {}, {}", operation_of(t), flags, type, result, fmt::join(sources, ", "));
 }
 
-// The last operand picks the minimum if it holds.
+// The last operand picks the minimum if it holds. VHMNMX has three values.
 void translate_float_extreme(Translator& t) {
-  const bool on_halves = t.stem() == "HMNMX2", xors_signs = t.take("XORSIGN");
+  const bool on_halves = t.stem() != "FMNMX", xors_signs = t.take("XORSIGN");
   const Text type = on_halves ? take_pair_type(t) : "f32", flush = t.pass_on("FTZ", ".ftz");
   const Text form = fmt::format("{}{}{}.{}", flush, t.pass_on("NAN", ".NaN"), xors_signs ? ".xorsign.abs" : "", type);
   const auto source = [&] {
@@ -75,9 +75,15 @@ void translate_float_extreme(Translator& t) {
     operand.absolute = operand.absolute && !xors_signs;
     return float_value(t, operand, type);
   };
-  const Text result = t.result(), a = source(), b = source(), smallest = t.predicate();
-  if (smallest == "1" || smallest == "0") return t.emit("{}{} {}, {}, {}", smallest == "1" ? "min" : "max", form, result, a, b);
-  const Text least = t.compute("min" + form, {a, b}), most = t.compute("max" + form, {a, b});
+  const Text result = t.result(), a = source(), b = source(), c = t.stem() == "VHMNMX" ? source() : "";
+  const Text smallest = t.predicate();
+  const auto emit_extreme = [&](const Text& to, const Text& mnemonic) {
+    t.emit("{} {}, {}, {}", mnemonic, to, c.empty() ? a : t.compute(mnemonic, {a, c}), b);
+  };
+  if (smallest == "1" || smallest == "0") return emit_extreme(result, (smallest == "1" ? "min" : "max") + form);
+  const Text least = t.temporary(), most = t.temporary();
+  emit_extreme(least, "min" + form);
+  emit_extreme(most, "max" + form);
   t.emit("selp.b32 {}, {}, {}, {}", result, least, most, smallest);
 }
 
@@ -121,7 +127,7 @@ void translate_division_check(Translator& t) {
 const Rules kFloatingRules{
     {"FADD FMUL FFMA DADD DMUL DFMA", translate_arithmetic},
     {"HADD2 HMUL2 HFMA2", translate_half_arithmetic},
-    {"FMNMX HMNMX2", translate_float_extreme},
+    {"FMNMX HMNMX2 VHMNMX", translate_float_extreme},
     {"FSEL", translate_float_select},
     {"MUFU", translate_special_function},
     {"FCHK", translate_division_check},

@@ -56,6 +56,16 @@ void translate_product(Translator& t) {
   emit_sum(t, result, sum);
 }
 
+// Whether the first of two values is the answer: for a pair, in its lower and in its upper half.
+void emit_winners(Translator& t, const std::array<Text, 2>& winners, std::string_view relation, const Text& type,
+                  const std::vector<Text>& values) {
+  const Text whole = type.ends_with("x2") ? type.substr(0, 3) : type;
+  t.emit("setp.{}.{} {}, {}, {}", relation, whole, winners[0], values[0], values[1]);
+  if (winners[1] == kSink) return;
+  const Text first = t.compute("shr.u32", {values[0], "16"}), second = t.compute("shr.u32", {values[1], "16"});
+  t.emit("setp.{}.{} {}, {}, {}", relation, whole, winners[1], first, second);
+}
+
 // The last operand picks the minimum if it holds. VIMNMX3 has three values, and VIADDMNMX first adds two of them.
 void translate_extreme(Translator& t) {
   const Text type = take_integer_type(t);
@@ -67,11 +77,14 @@ void translate_extreme(Translator& t) {
     const Sum sum{.terms = {term_of(t, t.next()), term_of(t, t.next())}};
     emit_sum(t, values.emplace_back(t.temporary()), sum);
   } else if (t.stem() == "VIADDMNMX") {
-    values.push_back(t.compute("add.u16x2", {t.word(), t.word()}));
+    values.push_back(t.compute("add.u16x2", {next_short_pair(t), next_short_pair(t)}));
   }
   while (!t.next_is(Operand::Kind::predicate)) values.push_back(t.word());
   const Text smallest = t.predicate();
-  if (values.size() < 2 || first_wins != kSink || first_wins_above != kSink) throw Untranslatable("this form is not supported");
+  const bool names_winner = first_wins != kSink || first_wins_above != kSink;
+  if (values.size() < 2 || (names_winner && (values.size() != 2 || (smallest != "1" && smallest != "0"))))
+    throw Untranslatable("this form is not supported");
+  if (names_winner) emit_winners(t, {first_wins, first_wins_above}, smallest == "1" ? "le" : "ge", type, values);
   const auto emit_extreme = [&](const Text& to, std::string_view which) {
     const Text mnemonic = fmt::format("{}{}.{}", which, floored ? ".relu" : "", type);
     const Text first = values.size() == 3 ? t.compute(mnemonic, {values[0], values[1]}) : values[0];

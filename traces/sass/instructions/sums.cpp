@@ -5,7 +5,17 @@
 namespace warpsim::sass {
 namespace {
 
+void translate_wide_sum(Translator& t) {
+  const Text result = t.wide_result(t.next()), sum = t.wide_temporary();
+  for (int term = 0; term < 3; ++term) {
+    Operand operand = t.next();
+    const bool negated = std::exchange(operand.negated, false);
+    t.emit("{}.s64 {}, {}, {}", negated ? "sub" : "add", term == 2 ? result : sum, term == 0 ? "0" : sum, t.wide(operand));
+  }
+}
+
 void translate_sum(Translator& t) {
+  if (t.take("64")) return translate_wide_sum(t);
   const bool extended = t.take("X");
   const Text result = t.result();
   Sum sum;
@@ -18,7 +28,7 @@ void translate_sum(Translator& t) {
 void translate_vector_sum(Translator& t) {
   const Text result = t.result();
   if (t.take("16x2")) {
-    const Text a = t.word(), b = t.word();
+    const Text a = next_short_pair(t), b = next_short_pair(t);
     return t.emit("add.u16x2 {}, {}, {}", result, a, b);
   }
   emit_sum(t, result, {.terms = {term_of(t, t.next()), term_of(t, t.next())}});
@@ -83,6 +93,13 @@ Term term_of(Translator& t, Operand operand) {
   Term term = take_signs(operand);
   term.value = t.word(operand);
   return term;
+}
+
+Text next_short_pair(Translator& t) {
+  const Term term = term_of(t, t.next());
+  if (!term.negated && !term.inverted) return term.value;
+  const Text inverse = t.compute("not.b32", {term.value});
+  return term.negated ? t.compute("add.u16x2", {inverse, "0x10001"}) : inverse;
 }
 
 void emit_sum(Translator& t, const Text& result, const Sum& sum) {

@@ -20,6 +20,8 @@ struct Sum {
   std::array<Text, 2> carries_in{"0", "0"};
   std::array<Text, 2> carries_out{Text(kSink), Text(kSink)};
 };
+// Two 16-bit integers, with the operand's sign applied to each.
+Text next_short_pair(Translator& t);
 void emit_sum(Translator& t, const Text& result, const Sum& sum);
 
 }  // namespace warpsim::sass

@@ -68,8 +68,9 @@ void translate_register_reallocation(Translator& t) {
 }
 
 // The executor makes every write in program order, and starts a dependent launch only when the one before has ended.
+// A block keeps the shared memory that it gives back with USETSHMSZ.
 void translate_nothing(Translator& t) {
-  t.allow({"VIEW", "ASYNC", "S", "G", "T", "PF", "IV", "IVALL"});
+  t.allow({"VIEW", "ASYNC", "S", "G", "T", "PF", "IV", "IVALL", "FLUSH"});
   t.ignore_rest();
 }
 
@@ -77,7 +78,7 @@ const Rules kSystemRules{
     {"S2R S2UR CS2R", translate_special_read},
     {"RPCMOV", translate_spare_move},
     {"USETMAXREG", translate_register_reallocation},
-    {"NOP ENDCOLLECTIVE ERRBAR CGAERRBAR FENCE UTMACCTL ACQBULK PREEXIT PMTRIG", translate_nothing},
+    {"NOP ENDCOLLECTIVE ERRBAR CGAERRBAR FENCE UTMACCTL ACQBULK PREEXIT PMTRIG USETSHMSZ", translate_nothing},
 };
 
 }  // namespace

@@ -1,0 +1,1 @@
+warpsim_tests(sass_tests warpsim_program_support)
