@@ -1,4 +1,5 @@
-// Programs built before and the output of tools, kept in $WARPSIM_CACHE, or else $XDG_CACHE_HOME/warpsim or ~/.cache/warpsim.
+// Programs built before and the output of tools, kept in $WARPSIM_CACHE, or else $XDG_CACHE_HOME/warpsim or
+// ~/.cache/warpsim.
 #pragma once
 
 #include <functional>

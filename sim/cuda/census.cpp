@@ -49,7 +49,8 @@ Census take_census(const std::filesystem::path& file, unsigned architecture, std
   for (const FatbinContainer& container : containers) {
     if (const FatbinEntry* const cubin = choose_cubin(container, architecture)) cubins.push_back(cubin);
   }
-  if (cubins.empty()) throw InputError(fmt::format("{} has no machine code for sm_{}; choose another --gpu", name, architecture));
+  if (cubins.empty())
+    throw InputError(fmt::format("{} has no machine code for sm_{}; choose another --gpu", name, architecture));
   const std::size_t count = std::min<std::size_t>(cubins.size(), most_cubins);
   for (std::size_t index = 0; index < count; ++index)
     count_kernels(unpack(*cubins[index * cubins.size() / count], name), name, census);

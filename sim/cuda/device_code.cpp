@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <sstream>
 
 #include "models/device/limits.h"
 #include "sim/cuda/toolkit.h"
 #include "traces/base/error.h"
-#include "traces/sass/cubin_module.h"
-#include <set>
 #include "traces/base/lines.h"
+#include "traces/sass/cubin_module.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -28,7 +28,8 @@ std::string run_for(unsigned architecture, const std::string& tool, const std::v
   const std::vector<std::filesystem::path> tools = find_tools(tool);
   const std::string_view release = architecture == sass::kFirstArchitecture ? " of CUDA 12" : "";
   if (tools.empty()) {
-    throw InputError(fmt::format("it needs {}{}, which was not found; put it on PATH (docs/machine-code.md)", tool, release));
+    throw InputError(
+        fmt::format("it needs {}{}, which was not found; put it on PATH (docs/machine-code.md)", tool, release));
   }
   try {
     return run_tool(tools, arguments, input);
@@ -82,8 +83,10 @@ std::string assemble(const DeviceCode& code, unsigned architecture) {
 // The GPU's own code, or else its PTX assembled, or else code for another GPU.
 std::string cubin_for(const DeviceCode& code, unsigned architecture) {
   if (code.ptx.find(".pragma \"warpsim") != std::string::npos) {
-    throw InputError(fmt::format("{}.ptx has a pragma for warpsim, such as a plug-in's instruction, which machine code "
-                                 "cannot hold; use --code ptx", code.name));
+    throw InputError(
+        fmt::format("{}.ptx has a pragma for warpsim, such as a plug-in's instruction, which machine code "
+                    "cannot hold; use --code ptx",
+                    code.name));
   }
   const unsigned built_for = code.cubin.empty() ? 0 : sass::Cubin(code.cubin, code.name).architecture();
   const bool is_own = built_for / 10 == architecture / 10 && built_for <= architecture;
@@ -98,7 +101,8 @@ std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string nam
 
 void refuse_ptx_choice(const std::string& name, const Config& config) {
   if (config[kCode] != "ptx") return;
-  throw InputError(fmt::format("{} holds machine code but no PTX. Leave out --code ptx, or build it with PTX, as nvcc -arch=sm_90 does", name));
+  throw InputError(fmt::format(
+      "{} holds machine code but no PTX. Leave out --code ptx, or build it with PTX, as nvcc -arch=sm_90 does", name));
 }
 
 std::shared_ptr<const ptx::Module> load_machine_code(const DeviceCode& code, const Config& config) {
@@ -107,7 +111,8 @@ std::shared_ptr<const ptx::Module> load_machine_code(const DeviceCode& code, con
   const unsigned architecture = DeviceLimits(config).architecture;
   const bool is_optional = choice == "auto" && !code.ptx.empty();
   const bool is_known = architecture >= sass::kFirstArchitecture && architecture <= sass::kLastArchitecture;
-  if (choice == "ptx" || (is_optional && (code.prefers_ptx || !is_known || find_tools("nvdisasm").empty()))) return nullptr;
+  if (choice == "ptx" || (is_optional && (code.prefers_ptx || !is_known || find_tools("nvdisasm").empty())))
+    return nullptr;
   try {
     return load_cubin(cubin_for(code, architecture), code.name + ".cubin");
   } catch (const InputError&) {

@@ -15,8 +15,8 @@ namespace warpsim::cudart {
 struct DeviceCode {
   std::string name;  // for messages, without an ending
   std::string ptx{}, assembler_options{};
-  std::string cubin{};  // the one that the GPU would run, or else any
-  std::string ptx_file{};  // if the PTX is a file that the user has
+  std::string cubin{};       // the one that the GPU would run, or else any
+  std::string ptx_file{};    // if the PTX is a file that the user has
   bool prefers_ptx = false;  // where the choice is left open
 };
 
@@ -27,6 +27,7 @@ std::shared_ptr<const ptx::Module> load_machine_code(const DeviceCode& code, con
 void refuse_ptx_choice(const std::string& name, const Config& config);
 
 // Throws InputError if there is no nvdisasm that reads it.
-std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, sass::Wanted wanted = sass::Wanted::some_kernels);
+std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name,
+                                              sass::Wanted wanted = sass::Wanted::some_kernels);
 
 }  // namespace warpsim::cudart

@@ -8,8 +8,8 @@
 #include <array>
 #include <sstream>
 
-#include "traces/base/elf.h"
 #include "sim/cuda/process.h"
+#include "traces/base/elf.h"
 #include "traces/base/text_file.h"
 
 namespace warpsim::cudart {
@@ -88,7 +88,10 @@ std::filesystem::path runtime_for(const std::filesystem::path& program, const st
   const std::string bytes = read_bytes(program, kLargestProgram);
   const ElfFile elf(bytes, name);
   if (elf.machine() == EM_CUDA) {
-    throw InputError(fmt::format("{} is a cubin, which has no launches: give the program, or name the cubin in a launch file (docs/launch-files.md)", name));
+    throw InputError(
+        fmt::format("{} is a cubin, which has no launches: give the program, or name the cubin in a launch file "
+                    "(docs/launch-files.md)",
+                    name));
   }
   if (elf.interpreter().empty() && elf.section(".nv_fatbin") && !elf.section(".init")) {
     throw InputError(fmt::format("{} is an object file; link it with nvcc -cudart shared", name));

@@ -139,7 +139,8 @@ const FatbinEntry* nearest_cubin(const FatbinContainer& container, unsigned arch
   };
   const FatbinEntry* best = nullptr;
   for (const FatbinEntry& entry : container) {
-    if (entry.kind == FatbinEntry::Kind::cubin && (best == nullptr || distance(entry) <= distance(*best))) best = &entry;
+    if (entry.kind == FatbinEntry::Kind::cubin && (best == nullptr || distance(entry) <= distance(*best)))
+      best = &entry;
   }
   return best;
 }

@@ -23,7 +23,8 @@ std::string pragma_for(std::string_view assembler_options) {
 std::map<unsigned, RegisterCounts> registers_in(const FatbinContainer& container, const std::string& name) {
   std::map<unsigned, RegisterCounts> registers;
   for (const FatbinEntry& entry : container) {
-    if (&entry == choose_cubin(container, entry.target)) registers[entry.target] = register_counts(unpack(entry, name), name);
+    if (&entry == choose_cubin(container, entry.target))
+      registers[entry.target] = register_counts(unpack(entry, name), name);
   }
   return registers;
 }

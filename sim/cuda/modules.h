@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
+#include "models/core/config.h"
 #include "sim/cuda/call.h"
 #include "sim/cuda/fatbin.h"
 #include "traces/exec/loaded_module.h"
-#include "models/core/config.h"
 
 namespace warpsim::cudart {
 

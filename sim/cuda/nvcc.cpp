@@ -10,8 +10,8 @@
 #include "sim/cuda/build_cache.h"
 #include "sim/cuda/compilation.h"
 #include "sim/cuda/process.h"
-#include "traces/base/error.h"
 #include "sim/cuda/toolkit.h"
+#include "traces/base/error.h"
 
 namespace warpsim::cudart {
 namespace {

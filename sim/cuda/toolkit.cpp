@@ -63,7 +63,8 @@ std::string first_outcome(const std::vector<fs::path>& tools, const std::vector<
 
 std::vector<fs::path> find_tools(const std::string& name) {
   std::string variable = "WARPSIM_" + name;
-  std::ranges::transform(variable, variable.begin(), [](char letter) { return static_cast<char>(std::toupper(letter)); });
+  std::ranges::transform(variable, variable.begin(),
+                         [](char letter) { return static_cast<char>(std::toupper(letter)); });
   std::vector<fs::path> candidates{environment_variable(variable.c_str())};
   if (candidates.front().empty()) {
     candidates = tool_folders();

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <map>
 
+#include "sim/cuda/device_code.h"
 #include "sim/session/executed_kernel.h"
 #include "sim/session/workload.h"
 #include "traces/base/error.h"
@@ -13,7 +14,6 @@
 #include "traces/formats/launch/saved_array.h"
 #include "traces/ptx/launch_directives.h"
 #include "traces/stream/kernel_name.h"
-#include "sim/cuda/device_code.h"
 
 namespace warpsim {
 namespace {

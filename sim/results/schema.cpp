@@ -72,7 +72,8 @@ void upgrade_schema(const Database& database) {
   for (const std::string_view type : {"table", "index"}) {
     for (const auto& [name, sql] : missing_from(database, current, type)) database.execute(sql);
   }
-  database.execute(fmt::format("ALTER TABLE kernel_results ADD code TEXT; UPDATE kernel_results SET code = {}", kCodeOfVersion1));
+  database.execute(
+      fmt::format("ALTER TABLE kernel_results ADD code TEXT; UPDATE kernel_results SET code = {}", kCodeOfVersion1));
   for (const auto& [name, sql] : definitions_in(current, "view")) {
     database.execute(fmt::format("DROP VIEW IF EXISTS {}; {}", sql_name(name), sql));
   }
@@ -83,7 +84,8 @@ void show_as_upgraded(const Database& database) {
   const Database current = Database::in_memory();
   Definitions temporary = missing_from(database, current, "table");
   temporary.merge(definitions_in(current, "view"));
-  temporary["kernel_results"] = fmt::format("CREATE VIEW kernel_results AS SELECT *, {} AS code FROM main.kernel_results", kCodeOfVersion1);
+  temporary["kernel_results"] =
+      fmt::format("CREATE VIEW kernel_results AS SELECT *, {} AS code FROM main.kernel_results", kCodeOfVersion1);
   // A view in the file cannot see temporary ones, so the views of sweeps and of users get a temporary copy too.
   temporary.merge(definitions_in(database, "view"));
   for (const auto& [name, sql] : temporary) database.execute("CREATE TEMP" + sql.substr(sql.find(' ')));

@@ -94,7 +94,10 @@ class LaunchText {
     const Statement row = kernel("warp_instructions, ipc, 1.0 * thread_instructions / warp_instructions, code");
     const std::string code = row.text(3);
     return fmt::format("{} warp instructions, IPC {:.2f}, {:.1f} of 32 lanes active{}", grouped(row.whole(0)),
-                       row.real(1), row.real(2), code == "machine" ? " (machine code)" : code == "ptx" ? " (lowered from PTX)" : "");
+                       row.real(1), row.real(2),
+                       code == "machine" ? " (machine code)"
+                       : code == "ptx"   ? " (lowered from PTX)"
+                                         : "");
   }
 
   [[nodiscard]] std::string occupancy() const {

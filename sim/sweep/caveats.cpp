@@ -22,7 +22,8 @@ std::vector<std::size_t> points_of_other_work(const Database& database, const Sw
 }
 
 std::vector<std::size_t> points_of_other_code(const Database& database, const Sweep& sweep) {
-  return points_from(database, sweep, "SELECT point FROM speedups WHERE sweep = ? AND mixed_code IS NOT NULL ORDER BY 1");
+  return points_from(database, sweep,
+                     "SELECT point FROM speedups WHERE sweep = ? AND mixed_code IS NOT NULL ORDER BY 1");
 }
 
 }  // namespace

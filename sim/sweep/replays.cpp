@@ -14,8 +14,8 @@ constexpr std::size_t kFewestPoints = 8;
 std::string group_of(const Point& point, const Config& config) {
   const DeviceLimits limits(config);
   return fmt::format("{} {} {} {} {} {} {}", point.workload, limits.architecture, limits.independent_thread_scheduling,
-                     limits.memory_bytes, std::get<std::string>(config.get("exec.stray_reads")), std::get<std::string>(config.get("exec.code")),
-                     std::get<std::int64_t>(config.get("host.gpus")));
+                     limits.memory_bytes, std::get<std::string>(config.get("exec.stray_reads")),
+                     std::get<std::string>(config.get("exec.code")), std::get<std::int64_t>(config.get("host.gpus")));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "sim/cuda/nvcc.h"
+#include "sim/cuda/toolkit.h"
 #include "sim/results/print_table.h"
 #include "tools/calibrate/config_file.h"
 #include "tools/calibrate/fit.h"
@@ -12,7 +13,6 @@
 #include "tools/cli/unused_options.h"
 #include "traces/base/error.h"
 #include "traces/base/text_file.h"
-#include "sim/cuda/toolkit.h"
 
 namespace warpsim::cli {
 namespace {

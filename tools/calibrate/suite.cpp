@@ -5,12 +5,12 @@
 #include "sim/config/embedded.h"
 #include "sim/cuda/build_cache.h"
 #include "sim/cuda/process.h"
+#include "sim/cuda/toolkit.h"
 #include "sim/session/session.h"
 #include "tools/validate/card.h"
 #include "traces/base/error.h"
 #include "traces/base/temporary_folder.h"
 #include "traces/base/text_file.h"
-#include "sim/cuda/toolkit.h"
 
 namespace warpsim {
 std::span<const EmbeddedFile> probe_files();

@@ -22,11 +22,12 @@ int print_census(const Arguments& arguments) {
   return kSuccess;
 }
 
-const RegisterCommand kCensus{{.name = "census",
-                               .summary = "Count the kernels of a program or library whose machine code can be executed",
-                               .example = "warpsim census libcublas.so --gpu h100",
-                               .options = {kCodeFile, kGpu, kMostCubins},
-                               .run = print_census}};
+const RegisterCommand kCensus{
+    {.name = "census",
+     .summary = "Count the kernels of a program or library whose machine code can be executed",
+     .example = "warpsim census libcublas.so --gpu h100",
+     .options = {kCodeFile, kGpu, kMostCubins},
+     .run = print_census}};
 
 }  // namespace
 }  // namespace warpsim::cli

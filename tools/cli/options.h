@@ -73,8 +73,8 @@ inline std::vector<std::string> overrides_of(const Arguments& arguments) {
 // A command's own options, followed by those of every command that simulates.
 inline std::vector<Option> with_simulation_options(std::initializer_list<Option> own) {
   std::vector<Option> options(own);
-  options.insert(options.end(), {kGpu, kSet, kCode, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles, kMaxSeconds,
-                                 kNvccFlag, kPlugin, kForce});
+  options.insert(options.end(), {kGpu, kSet, kCode, kDatabase, kThreads, kCold, kFunctional, kQuiet, kMaxCycles,
+                                 kMaxSeconds, kNvccFlag, kPlugin, kForce});
   return options;
 }
 

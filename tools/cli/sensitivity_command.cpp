@@ -72,9 +72,9 @@ const cli::RegisterCommand kSensitivity{
     {.name = "sensitivity",
      .summary = "Vary each main resource up and down, and rank what would speed a workload up most",
      .example = "warpsim sensitivity traces/examples/saxpy.toml --gpu a100",
-     .options = {cli::kWorkload, cli::kGpu, cli::kSet, cli::kCode, kFactor, cli::kDatabase, kJobs, cli::kCold, cli::kKernel,
-                 cli::kMaxCycles, cli::kMaxSeconds, cli::kNvccFlag, kNoReplay, cli::kFormat, cli::kQuiet, cli::kPlugin,
-                 cli::kForce},
+     .options = {cli::kWorkload, cli::kGpu, cli::kSet, cli::kCode, kFactor, cli::kDatabase, kJobs, cli::kCold,
+                 cli::kKernel, cli::kMaxCycles, cli::kMaxSeconds, cli::kNvccFlag, kNoReplay, cli::kFormat, cli::kQuiet,
+                 cli::kPlugin, cli::kForce},
      .takes_program_arguments = true,
      .run = sensitivity}};
 

@@ -4,10 +4,10 @@
 #include <fstream>
 #include <set>
 
-#include "traces/base/elf.h"
 #include "sim/cuda/fatbin.h"
 #include "sim/cuda/ptx_link.h"
 #include "tools/validate/profile/profile.h"
+#include "traces/base/elf.h"
 #include "traces/base/text_file.h"
 #include "traces/formats/launch/launch_file.h"
 #include "traces/formats/recording/sections.h"
@@ -45,7 +45,9 @@ void read_machine_code(std::string_view input, const fs::path& /*folder*/) {
   const std::size_t end = input.find('\f');
   const std::string cubin = end == std::string_view::npos ? read_bytes("tools/fuzz/seeds/fatbin/saxpy.cubin", 1 << 20)
                                                           : std::string(input.substr(end + 1));
-  const auto print = [&](const sass::Cubin&, std::span<const std::uint32_t>) { return std::string(input.substr(0, end)); };
+  const auto print = [&](const sass::Cubin&, std::span<const std::uint32_t>) {
+    return std::string(input.substr(0, end));
+  };
   const auto module = sass::load_cubin(cubin, "input", print, sass::Wanted::all_kernels);
   for (const ptx::Function& kernel : module->functions) ptx::build_program(module, kernel.name);
 }
@@ -132,7 +134,8 @@ void read_launch_file(std::string_view input, const fs::path& folder) {
   const std::size_t end = std::min(input.find('\f'), input.size());
   copy_file("tools/fuzz/seeds/ptx/parameters.ptx", folder / "input.ptx", fs::copy_options::skip_existing);
   saved(folder / "input.npy", input.substr(std::min(end + 1, input.size())));
-  const formats::LaunchFile file = formats::read_launch_file(saved(folder / "input.toml", input.substr(0, end)), load_without_code);
+  const formats::LaunchFile file =
+      formats::read_launch_file(saved(folder / "input.toml", input.substr(0, end)), load_without_code);
   for (const formats::Buffer& buffer : file.buffers) use(buffer);
   const std::vector<Address> addresses(file.buffers.size());
   for (const formats::Launch& launch : file.launches) {

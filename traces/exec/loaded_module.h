@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "traces/exec/device_memory.h"
-#include "traces/ptx/program.h"
 #include "traces/ptx/machine_code.h"
+#include "traces/ptx/program.h"
 
 namespace warpsim::exec {
 

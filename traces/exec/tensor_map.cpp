@@ -1,6 +1,7 @@
 #include "traces/exec/tensor_map.h"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 
 namespace warpsim::exec {
@@ -15,7 +16,8 @@ constexpr unsigned kAlignment = 16;
 std::optional<std::string> dimension_problem(const TensorMap& map, unsigned axis) {
   if (map.sizes[axis] == 0 || map.sizes[axis] > kMaxSize) return fmt::format("size {} must be 1 to 2^32", axis);
   const bool has_box = axis == 0 || !map.is_im2col;
-  if (has_box && (map.box[axis] == 0 || map.box[axis] > kMaxBox)) return fmt::format("box size {} must be 1 to 256", axis);
+  if (has_box && (map.box[axis] == 0 || map.box[axis] > kMaxBox))
+    return fmt::format("box size {} must be 1 to 256", axis);
   if (map.element_strides[axis] == 0 || map.element_strides[axis] > kMaxElementStride) {
     return fmt::format("element stride {} must be 1 to 8", axis);
   }
@@ -56,7 +58,8 @@ void exchange_fields(TensorMap& map, const Exchange& exchange) {
   field(map.rank, 68, 3, 1);
   const unsigned code = kElementCodes.at(static_cast<unsigned>(map.element) % kElementCodes.size());
   const std::uint64_t type = exchange(71, 4, code), is_tf32 = exchange(80, 1, code >> 4);
-  map.element = static_cast<TensorElement>(std::ranges::find(kElementCodes, is_tf32 << 4 | type) - kElementCodes.begin());
+  map.element =
+      static_cast<TensorElement>(std::ranges::find(kElementCodes, is_tf32 << 4 | type) - kElementCodes.begin());
   field(map.interleave, 75, 2);
   field(map.swizzle, 77, 2);
   field(map.fill_with_nan, 79, 1);

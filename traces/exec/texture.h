@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "traces/stream/basics.h"
 #include "traces/exec/device_memory.h"
+#include "traces/stream/basics.h"
 
 namespace warpsim::exec {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,7 +10,6 @@
 
 #include "traces/ptx/module.h"
 #include "traces/stream/op.h"
-#include <map>
 
 namespace warpsim::ptx {
 
@@ -48,7 +48,7 @@ inline constexpr std::uint32_t kFirstListingLine = 2;
 struct MachineKernel {
   std::vector<MachineInstruction> instructions;
   std::map<std::uint32_t, std::string> refusals;  // why it has no meaning here, by the index of its sass.refuse
-  MachineMemory memory{};  // a recording does not keep it
+  MachineMemory memory{};                         // a recording does not keep it
 };
 
 // A cubin, whose kernels are translated as they are needed.

@@ -98,7 +98,9 @@ class MarkReader {
     if (instructions.empty()) fail("no PTX follows the mark before this");
     const auto anchor = std::ranges::find_if(instructions, [](const auto& one) { return record_count(one) != 0; });
     if (anchor != instructions.end()) return *anchor;
-    const auto is_last = [&](const Instruction& one) { return !one.has("split") && one.opcode != "trap" && one.opcode != "ret"; };
+    const auto is_last = [&](const Instruction& one) {
+      return !one.has("split") && one.opcode != "trap" && one.opcode != "ret";
+    };
     const auto last = std::find_if(instructions.rbegin(), instructions.rend(), is_last);
     return last == instructions.rend() ? instructions.front() : *last;
   }
@@ -115,7 +117,8 @@ class MarkReader {
     // An op that needs fewer records than its PTX has takes the last.
     const RecordRange needed = records_of(op.kind);
     if (records < needed.least) fail(fmt::format("the PTX before this is not that of a {}", name_of(op.kind)));
-    if (records != 0 && needed.most != 0) op.record = static_cast<std::uint16_t>(records - std::min(records, needed.most));
+    if (records != 0 && needed.most != 0)
+      op.record = static_cast<std::uint16_t>(records - std::min(records, needed.most));
     return op;
   }
 

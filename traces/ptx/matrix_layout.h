@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "traces/ptx/module.h"
-#include "traces/stream/record.h"
 #include "traces/stream/op.h"
+#include "traces/stream/record.h"
 
 namespace warpsim::ptx {
 

@@ -3,13 +3,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "traces/stream/basics.h"
-#include <memory>
 
 namespace warpsim::ptx {
 

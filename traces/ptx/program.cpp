@@ -5,8 +5,8 @@
 #include <unordered_set>
 
 #include "traces/base/error.h"
-#include "traces/ptx/segments.h"
 #include "traces/ptx/machine_code.h"
+#include "traces/ptx/segments.h"
 
 namespace warpsim::ptx {
 namespace {

@@ -89,7 +89,8 @@ std::uint32_t ConstantBanks::place_of(unsigned bank, std::int64_t offset, unsign
   const std::uint32_t start = start_of(bank);
   if (offset < 0 || static_cast<std::uint64_t>(offset) + bytes > banks_[bank].bytes)
     throw Untranslatable(fmt::format("it reads outside constant bank {}", bank));
-  for (std::int64_t word = offset; bank == kDriverBank && word < std::min<std::int64_t>(offset + bytes, memory_.first_parameter); word += 4) {
+  for (std::int64_t word = offset;
+       bank == kDriverBank && word < std::min<std::int64_t>(offset + bytes, memory_.first_parameter); word += 4) {
     use_driver_word(static_cast<std::uint32_t>(word));
   }
   return start + static_cast<std::uint32_t>(offset);

@@ -18,7 +18,9 @@ constexpr CodeAddress kDriverFunctions = 0x80000000;
 constexpr std::uint64_t kLargestVariable = std::uint64_t{1} << 40, kLargestInitialValue = std::uint64_t{1} << 30;
 constexpr std::string_view kUserConstants = ".nv.constant3";
 
-bool holds_variables(std::string_view section) { return section.starts_with(".nv.global") || section == kUserConstants; }
+bool holds_variables(std::string_view section) {
+  return section.starts_with(".nv.global") || section == kUserConstants;
+}
 
 }  // namespace
 
@@ -89,8 +91,8 @@ void Cubin::read_kernels() {
     const std::uint64_t shared = section(find_section(".nv.shared." + name)).bytes;
     if (shared > exec::kSharedOffsetMask) damaged("a kernel has more shared memory than can be addressed");
     kernel.memory.reserved_shared_bytes = architecture_ >= 90 ? exec::kReservedSharedBytes : 0;
-    kernel.memory.shared_bytes = static_cast<std::uint32_t>(
-        shared - std::min<std::uint64_t>(shared, kernel.memory.reserved_shared_bytes));
+    kernel.memory.shared_bytes =
+        static_cast<std::uint32_t>(shared - std::min<std::uint64_t>(shared, kernel.memory.reserved_shared_bytes));
   }
 }
 
@@ -111,7 +113,8 @@ std::vector<std::uint32_t> Cubin::code_sections(const KernelFacts& kernel) const
     if (takes_address || holds_variables(patched) || patched.starts_with(".nv.constant")) add_callee(relocation);
   }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way
-  for (std::size_t index = 0; index < found.size(); ++index) std::ranges::for_each(relocations_of(found[index]), add_callee);
+  for (std::size_t index = 0; index < found.size(); ++index)
+    std::ranges::for_each(relocations_of(found[index]), add_callee);
   return found;
 }
 
@@ -145,7 +148,8 @@ std::vector<ptx::Variable> Cubin::variables() const {
       constants_end = symbol.value + symbol.bytes;
       variable.space = ptx::StateSpace::constant;
     } else {
-      variable.alignment = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(section(symbol.section).alignment, 1, 1U << 20));
+      variable.alignment =
+          static_cast<std::uint32_t>(std::clamp<std::uint64_t>(section(symbol.section).alignment, 1, 1U << 20));
     }
     append(variable, symbol.section, symbol.value, symbol.bytes);
     variables.push_back(std::move(variable));
@@ -181,7 +185,8 @@ void Cubin::point_to(ptx::Variable& variable, std::uint64_t offset, std::uint32_
   }
   const ElfFile::Symbol& target = symbols_[symbol];
   if (target.type != STT_FUNC && !section(target.section).name.starts_with(".text.")) {
-    throw InputError(fmt::format("{} uses '{}', which it does not define; link it with nvcc -dlink", name_, target.name));
+    throw InputError(
+        fmt::format("{} uses '{}', which it does not define; link it with nvcc -dlink", name_, target.name));
   }
   const Address pointer = exec::kFunctionWindow + code_address(symbol) + static_cast<Address>(addend);
   std::memcpy(&variable.initial[offset], &pointer, sizeof pointer);

@@ -7,11 +7,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "traces/base/elf.h"
 #include "traces/ptx/machine_code.h"
-#include <utility>
 
 namespace warpsim::sass {
 

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "traces/sass/flow.h"
 #include "traces/sass/kernel_text.h"
 #include "traces/sass/pairs.h"
 #include "traces/sass/translator.h"
-#include <mutex>
 
 namespace warpsim::sass {
 namespace {
@@ -67,7 +67,8 @@ class CubinModule final : public ptx::MachineModule {
   [[nodiscard]] const Cubin& cubin() const { return cubin_; }
 
   [[nodiscard]] std::shared_ptr<const ptx::Module> translate(std::string_view name) const override {
-    const auto kernel = std::ranges::find(cubin_.kernels(), name, [](const KernelFacts& one) { return one.header.name; });
+    const auto kernel =
+        std::ranges::find(cubin_.kernels(), name, [](const KernelFacts& one) { return one.header.name; });
     const std::lock_guard lock(mutex_);
     std::shared_ptr<const ptx::Module>& translated = translated_[&*kernel];
     if (!translated) translated = translate_kernel(*kernel);
@@ -141,7 +142,8 @@ class CubinModule final : public ptx::MachineModule {
 
 }  // namespace
 
-std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler, Wanted wanted) {
+std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler,
+                                              Wanted wanted) {
   const auto machine = std::make_shared<const CubinModule>(std::move(bytes), name, std::move(disassembler), wanted);
   const Cubin& cubin = machine->cubin();
   ptx::Module module{.name = std::move(name), .target = cubin.architecture(), .variables = cubin.variables()};

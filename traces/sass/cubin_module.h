@@ -19,6 +19,7 @@ using Disassembler = std::function<std::string(const Cubin& cubin, std::span<con
 enum class Wanted : std::uint8_t { some_kernels, all_kernels };
 
 // Throws InputError if the cubin is damaged, or is for a GPU whose code is not supported or cannot be disassembled.
-std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler, Wanted wanted);
+std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler,
+                                              Wanted wanted);
 
 }  // namespace warpsim::sass

@@ -36,7 +36,8 @@ class BodyWriter {
     std::string directives;
     for (const auto& [name, number] : files_) {
       std::string path(name);
-      std::ranges::replace_if(path, [](char letter) { return letter == '"' || letter == '\\'; }, '_');
+      std::ranges::replace_if(
+          path, [](char letter) { return letter == '"' || letter == '\\'; }, '_');
       directives += fmt::format(".file {} \"{}\"\n", number, path);
     }
     return directives;

@@ -31,7 +31,9 @@ std::optional<std::uint64_t> encoding_in(std::string_view line) {
 // The control fields are in the upper half of the instruction (Jia et al. 2018).
 void read_control(std::uint64_t upper, Instruction& instruction) {
   const auto field = [upper](unsigned first, unsigned bits) { return upper >> first & ((1U << bits) - 1); };
-  const auto scoreboard = [&](unsigned first) { return std::min<std::uint64_t>(field(first, 3), Control::kNoScoreboard); };
+  const auto scoreboard = [&](unsigned first) {
+    return std::min<std::uint64_t>(field(first, 3), Control::kNoScoreboard);
+  };
   instruction.control.stall = field(41, 4) & 15;
   instruction.yields = field(45, 1) == 0;
   instruction.control.result = scoreboard(46) & 7;

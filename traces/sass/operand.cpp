@@ -63,7 +63,8 @@ void add_terms(std::string_view sum, Operand& operand) {
   for (const std::string_view text : split(sum, '+')) {
     Operand term = parse_operand(text);
     if (term.kind != Kind::integer && term.kind != Kind::reg) refuse_operand(sum);
-    operand.value = static_cast<std::int64_t>(static_cast<std::uint64_t>(operand.value) + static_cast<std::uint64_t>(term.value));
+    operand.value =
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(operand.value) + static_cast<std::uint64_t>(term.value));
     if (term.kind == Kind::reg && !term.is_fixed()) operand.terms.push_back(std::move(term));
   }
 }
@@ -98,7 +99,8 @@ void parse_core(std::string_view& text, Operand& operand) {
 }
 
 std::optional<Operand> parse_symbol(std::string_view text) {
-  for (const auto& [prefix, kind] : {std::pair{"`(", Kind::label}, {"32@lo(", Kind::low_half}, {"32@hi(", Kind::high_half}}) {
+  for (const auto& [prefix, kind] :
+       {std::pair{"`(", Kind::label}, {"32@lo(", Kind::low_half}, {"32@hi(", Kind::high_half}}) {
     if (!remove_prefix(text, prefix)) continue;
     while (remove_prefix(text, "(")) {
     }
@@ -143,7 +145,8 @@ std::vector<Operand> parse_operands(std::string_view text) {
     const char letter = place < text.size() ? text[place] : ',';
     depth += letter == '(' || letter == '{' ? 1 : letter == ')' || letter == '}' ? -1 : 0;
     // A constant may have a space between its bank and its place.
-    const bool separates = letter == ',' || (letter == ' ' && (place == 0 || !text.substr(place - 1).starts_with("] [")));
+    const bool separates =
+        letter == ',' || (letter == ' ' && (place == 0 || !text.substr(place - 1).starts_with("] [")));
     if (depth != 0 || !separates) continue;
     if (place > start) operands.push_back(parse_operand(text.substr(start, place - start)));
     start = place + 1;

@@ -51,7 +51,8 @@ std::span<const Instruction> Surroundings::before(const Instruction& instruction
 }
 
 bool Surroundings::follows_fence(const Instruction& instruction) const {
-  return std::ranges::any_of(before(instruction, kFenceReach), [](const auto& one) { return stem_of(one) == "MEMBAR"; });
+  return std::ranges::any_of(before(instruction, kFenceReach),
+                             [](const auto& one) { return stem_of(one) == "MEMBAR"; });
 }
 
 const Instruction* Surroundings::collective_of(const Instruction& instruction) const {

@@ -41,8 +41,8 @@ struct Translation {
   Text refusal;  // why it has no meaning here, if it has none
   Op op;
   Flow flow;
-  RegisterSet reads, writes;            // by their narrow names
-  RegisterSet pair_reads, pair_writes;  // the first of each pair
+  RegisterSet reads, writes;              // by their narrow names
+  RegisterSet pair_reads, pair_writes;    // the first of each pair
   std::vector<std::uint32_t> successors;  // indices of translations
 
   [[nodiscard]] bool may_fall_through() const { return flow.kind == Flow::Kind::next || !guard.empty(); }

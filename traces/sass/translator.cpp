@@ -22,10 +22,13 @@ Reg timing_register(const Operand& operand) {
   return operand.uniform ? uniform_reg(operand.number) : general_reg(operand.number);
 }
 
-Text predicate_name(const Operand& operand) { return fmt::format("%{}P{}", operand.uniform ? "U" : "", operand.number); }
+Text predicate_name(const Operand& operand) {
+  return fmt::format("%{}P{}", operand.uniform ? "U" : "", operand.number);
+}
 
 void require_plain(const Operand& operand) {
-  if (operand.negated || operand.inverted || operand.absolute) throw Untranslatable("an operand's sign is not supported");
+  if (operand.negated || operand.inverted || operand.absolute)
+    throw Untranslatable("an operand's sign is not supported");
   if (!operand.suffixes.empty())
     throw Untranslatable(fmt::format("an operand's .{} is not supported", operand.suffixes.front()));
 }
@@ -169,15 +172,17 @@ Text Translator::word(const Operand& operand) {
     case Kind::integer:
       return fmt::to_string(static_cast<std::int32_t>(operand.value));
     case Kind::real:
-      return fmt::format("0f{:08X}", std::isnan(operand.real) ? instruction_.immediate_bits
-                                                               : std::bit_cast<std::uint32_t>(static_cast<float>(operand.real)));
+      return fmt::format("0f{:08X}", std::isnan(operand.real)
+                                         ? instruction_.immediate_bits
+                                         : std::bit_cast<std::uint32_t>(static_cast<float>(operand.real)));
     case Kind::constant:
       return bank_word(operand, "b32", 4);
     case Kind::low_half:
     case Kind::high_half:
       return address_half(operand);
     default:
-      return operand.kind == Kind::label && operand.name == ".nv.reservedSmem.offset0" ? "0" : words(operand, 1).front();
+      return operand.kind == Kind::label && operand.name == ".nv.reservedSmem.offset0" ? "0"
+                                                                                       : words(operand, 1).front();
   }
 }
 
@@ -187,7 +192,7 @@ Text Translator::wide(const Operand& operand) {
   if (operand.kind == Kind::constant) return bank_word(operand, "b64", 8);
   if (operand.kind == Kind::real) {
     return fmt::format("0d{:016X}", std::isnan(operand.real) ? std::uint64_t{instruction_.immediate_bits} << 32
-                                                              : std::bit_cast<std::uint64_t>(operand.real));
+                                                             : std::bit_cast<std::uint64_t>(operand.real));
   }
   require_pair(operand);
   if (operand.is_fixed()) return "0";

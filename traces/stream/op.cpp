@@ -1,4 +1,5 @@
 #include "traces/stream/op.h"
+
 #include <algorithm>
 
 namespace warpsim {

@@ -3,12 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "traces/stream/basics.h"
 #include "traces/stream/cache_hints.h"
-#include <optional>
 
 namespace warpsim {
 

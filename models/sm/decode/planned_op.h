@@ -32,7 +32,7 @@ struct PlannedOp {
   std::uint8_t detail = 0;
   bool has_record : 1 = false;
   bool commits : 1 = false, counted : 1 = false;  // as in Control
-  std::uint32_t site = 0;     // index into KernelSource::sites()
+  std::uint32_t site = 0;                         // index into KernelSource::sites()
   std::uint32_t latency = 0;  // a WaitEnd, counted from this issue, for arithmetic that raises a scoreboard
   std::uint32_t pc = 0, amount = 0, offset = 0;
 };

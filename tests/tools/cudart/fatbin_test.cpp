@@ -7,9 +7,9 @@
 #include <cstring>
 #include <random>
 
-#include "traces/base/elf.h"
 #include "sim/cuda/ptx_link.h"
 #include "tests/support/scratch.h"
+#include "traces/base/elf.h"
 #include "traces/base/text_file.h"
 #include "traces/ptx/module.h"
 

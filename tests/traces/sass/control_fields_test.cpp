@@ -22,9 +22,7 @@ TEST(ControlFields, AStallCountHoldsTheWarp) {
   EXPECT_DOUBLE_EQ(per_copy("NOP # stall=9") - per_copy("NOP # stall=2"), 7);
 }
 
-TEST(ControlFields, AYieldCostsALoneWarpACycle) {
-  EXPECT_DOUBLE_EQ(per_copy("NOP # yields=1") - per_copy("NOP"), 1);
-}
+TEST(ControlFields, AYieldCostsALoneWarpACycle) { EXPECT_DOUBLE_EQ(per_copy("NOP # yields=1") - per_copy("NOP"), 1); }
 
 TEST(ControlFields, AnInstructionWaitsOnlyForTheScoreboardsThatItNames) {
   const std::string load = "LDG.E R6, [R2.64] # result=1\nMOV R7, RZ # waits=";

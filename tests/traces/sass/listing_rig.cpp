@@ -67,7 +67,9 @@ struct CycleCounter : SessionListener {
 }  // namespace
 
 std::shared_ptr<const ptx::Module> module_of(const std::string& lines) {
-  const auto print = [listing = listing_of(lines)](const sass::Cubin&, std::span<const std::uint32_t>) { return listing; };
+  const auto print = [listing = listing_of(lines)](const sass::Cubin&, std::span<const std::uint32_t>) {
+    return listing;
+  };
   return sass::load_cubin(read_bytes("tools/fuzz/seeds/fatbin/saxpy.cubin", 1 << 20), "test.cubin", print,
                           sass::Wanted::all_kernels);
 }

@@ -1,10 +1,11 @@
 // Machine code from a real toolkit, under the commands that users give.
+#include "sim/cuda/toolkit.h"
+
 #include <gmock/gmock.h>
 
 #include <cstdlib>
 #include <filesystem>
 
-#include "sim/cuda/toolkit.h"
 #include "tests/support/machine_code.h"
 #include "tests/support/program.h"
 #include "traces/base/text_file.h"
@@ -99,9 +100,11 @@ TEST_F(Toolkit, AFaultNamesTheSourceLineAndTheInstruction) {
 
 TEST_F(Toolkit, AssembledPtxKeepsItsLines) {
   scratch.write("k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() {\n  bar.sync 0;\n  ret;\n}\n");
-  const std::string file = scratch.write("k.toml", "ptx = 'k.ptx'\n[[launch]]\nkernel = 'k'\ngrid = [1]\nblock = [64]\n");
+  const std::string file =
+      scratch.write("k.toml", "ptx = 'k.ptx'\n[[launch]]\nkernel = 'k'\ngrid = [1]\nblock = [64]\n");
   ASSERT_EQ(code_that_ran({"run", file, "--gpu", "h100"}), "machine");
-  EXPECT_THAT(answer("SELECT source_lines.text FROM source_lines JOIN sites ON source_lines.line = source_line WHERE opcode GLOB 'BAR*'"),
+  EXPECT_THAT(answer("SELECT source_lines.text FROM source_lines JOIN sites ON source_lines.line = source_line WHERE "
+                     "opcode GLOB 'BAR*'"),
               HasSubstr("bar.sync 0;"));
 }
 
@@ -112,16 +115,17 @@ TEST_F(Toolkit, FollowShowsOneStepForEachInstruction) {
 }
 
 TEST_F(Toolkit, ASweepSaysWhereItComparesMachineCodeWithPtx) {
-  const std::string file = scratch.write(
-      "mixed.toml", "workloads = ['" + std::filesystem::absolute(kLaunchFile).string() +
-                        "']\ngpus = ['a100', 'h100', 'p100']\n[baseline]\ngpu = 'a100'\n");
+  const std::string file =
+      scratch.write("mixed.toml", "workloads = ['" + std::filesystem::absolute(kLaunchFile).string() +
+                                      "']\ngpus = ['a100', 'h100', 'p100']\n[baseline]\ngpu = 'a100'\n");
   EXPECT_THAT(warpsim({"sweep", file}).err, HasSubstr("point 2 compares machine code with PTX"));
   EXPECT_EQ(answer("SELECT point, mixed_code FROM speedups WHERE mixed_code IS NOT NULL"), "2,\"ptx against machine\"");
 }
 
 TEST_F(Toolkit, ASecondRunStartsNoDisassembler) {
-  const std::string counting = scratch.write("nvdisasm", "#!/bin/sh\necho >> " + scratch.path("calls") + "\nexec " +
-                                                             cudart::find_tools("nvdisasm").front().string() + " \"$@\"\n");
+  const std::string counting =
+      scratch.write("nvdisasm", "#!/bin/sh\necho >> " + scratch.path("calls") + "\nexec " +
+                                    cudart::find_tools("nvdisasm").front().string() + " \"$@\"\n");
   std::filesystem::permissions(counting, std::filesystem::perms::owner_all);
   for (int run = 0; run < 2; ++run)
     EXPECT_EQ(code_that_ran({"run", kLaunchFile, "--gpu", "h100"}, "WARPSIM_NVDISASM=" + counting), "machine");
@@ -129,7 +133,8 @@ TEST_F(Toolkit, ASecondRunStartsNoDisassembler) {
 }
 
 TEST_F(Toolkit, ACensusCountsKernels) {
-  EXPECT_EQ(run_warpsim({"census", "tools/fuzz/seeds/fatbin/saxpy.cubin"}).out, "1 of 1 kernels can be executed whole.\n");
+  EXPECT_EQ(run_warpsim({"census", "tools/fuzz/seeds/fatbin/saxpy.cubin"}).out,
+            "1 of 1 kernels can be executed whole.\n");
 }
 
 }  // namespace

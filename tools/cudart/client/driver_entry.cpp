@@ -52,7 +52,8 @@ int encode(void* descriptor, const TensorFacts& facts, exec::TensorMap map) {
 int encode_tiled(void* descriptor, unsigned element, unsigned rank, void* base, const std::uint64_t* sizes,
                  const std::uint64_t* strides, const std::uint32_t* box, const std::uint32_t* element_strides,
                  unsigned interleave, unsigned swizzle, unsigned l2_promotion, unsigned fill) {
-  const TensorFacts facts{element, rank, base, sizes, strides, element_strides, interleave, swizzle, l2_promotion, fill};
+  const TensorFacts facts{element,         rank,       base,    sizes,        strides,
+                          element_strides, interleave, swizzle, l2_promotion, fill};
   if (descriptor == nullptr || box == nullptr || !facts.is_complete()) return kDriverInvalidValue;
   exec::TensorMap map;
   std::copy_n(box, rank, map.box.begin());
@@ -60,10 +61,11 @@ int encode_tiled(void* descriptor, unsigned element, unsigned rank, void* base, 
 }
 
 int encode_im2col(void* descriptor, unsigned element, unsigned rank, void* base, const std::uint64_t* sizes,
-                  const std::uint64_t* strides, const int* lower_corner, const int* upper_corner, std::uint32_t channels,
-                  std::uint32_t pixels, const std::uint32_t* element_strides, unsigned interleave, unsigned swizzle,
-                  unsigned l2_promotion, unsigned fill) {
-  const TensorFacts facts{element, rank, base, sizes, strides, element_strides, interleave, swizzle, l2_promotion, fill};
+                  const std::uint64_t* strides, const int* lower_corner, const int* upper_corner,
+                  std::uint32_t channels, std::uint32_t pixels, const std::uint32_t* element_strides,
+                  unsigned interleave, unsigned swizzle, unsigned l2_promotion, unsigned fill) {
+  const TensorFacts facts{element,         rank,       base,    sizes,        strides,
+                          element_strides, interleave, swizzle, l2_promotion, fill};
   if (descriptor == nullptr || lower_corner == nullptr || upper_corner == nullptr || rank < 3 || !facts.is_complete())
     return kDriverInvalidValue;
   exec::TensorMap map{.box = {channels}, .is_im2col = true, .pixels = pixels};

@@ -1,11 +1,12 @@
 #include "traces/exec/decode/function_scope.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "traces/exec/decode/table.h"
 #include "traces/exec/decode/trail_probe.h"
 #include "traces/exec/instructions/move.h"
-#include <fmt/core.h>
 #include "traces/exec/warp.h"
 
 namespace warpsim::exec {
@@ -169,7 +170,9 @@ Operation FunctionScope::decode_or_refuse_later(Decoder& decoder) {
     const Handler refuse = [](Warp& warp, const Operation& op, LaneMask lanes) {
       warp.fault(FaultKind::illegal_instruction, lowest_bit(lanes), op.kept<std::string>());
     };
-    return {refuse, decoder.keep(fmt::format("warpsim cannot execute `{}`: {} (if the kernel has PTX, --code ptx runs that)", decoder.instruction().text, refusal.what()))};
+    return {refuse,
+            decoder.keep(fmt::format("warpsim cannot execute `{}`: {} (if the kernel has PTX, --code ptx runs that)",
+                                     decoder.instruction().text, refusal.what()))};
   }
 }
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "traces/exec/instructions/added.h"
 #include "traces/exec/decode/function_scope.h"
+#include "traces/exec/instructions/added.h"
 
 namespace warpsim::exec {
 namespace {
@@ -52,7 +52,8 @@ Operation decode_with_table(Decoder& decoder) {
                                              [&](std::string_view modifier) { return instruction.has(modifier); });
     if (matches && (best == nullptr || kind.mnemonic.size() > best->mnemonic.size())) best = &kind;
   }
-  if (best == nullptr || (best->group == kMachineGroup && !decoder.scope().function().machine)) decoder.refuse("the instruction is not supported");
+  if (best == nullptr || (best->group == kMachineGroup && !decoder.scope().function().machine))
+    decoder.refuse("the instruction is not supported");
   for (const std::string_view modifier : leading_modifiers(best->mnemonic)) decoder.take(modifier);
   const Operation operation = best->decode(decoder);
   decoder.check_all_modifiers_taken();

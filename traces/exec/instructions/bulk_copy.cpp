@@ -75,7 +75,8 @@ class Transfer {
       read_map(far);
     }
     place_ = resolve_shared(warp, StateSpace::shared_cluster, shared_, lane, bytes_);
-    if (map_.swizzle != TensorSwizzle::none) resolve_shared(warp, StateSpace::shared_cluster, shared_, lane, swizzled_extent());
+    if (map_.swizzle != TensorSwizzle::none)
+      resolve_shared(warp, StateSpace::shared_cluster, shared_, lane, swizzled_extent());
   }
 
   void load(Signal& signal) const {
@@ -143,7 +144,8 @@ class Transfer {
     map_ = map_at(warp_, address, lane_);
     std::optional<std::string> problem = map_.problem();
     if (!problem && map_.rank != copy_.coordinates.size()) problem = fmt::format("it has {} dimensions", map_.rank);
-    if (!problem && map_.is_im2col != copy_.is_im2col) problem = map_.is_im2col ? "it is for im2col" : "it is for tiles";
+    if (!problem && map_.is_im2col != copy_.is_im2col)
+      problem = map_.is_im2col ? "it is for im2col" : "it is for tiles";
     if (!problem && box_bytes(map_) > warp_.shared.size()) problem = "its box is larger than the block's shared memory";
     if (problem)
       warp_.fault(FaultKind::illegal_instruction, lane_,
@@ -170,7 +172,8 @@ class Transfer {
   void reduce(Target target, std::span<const std::byte> values) const {
     // Unlike an atomic in global memory, a bulk sum of f32 keeps subnormals.
     const bool flushes = type_ != Type::f32 || map_.element == TensorElement::f32_ftz;
-    const Update::Combine combine = find_combine(copy_.reduction.value_or(AtomicOperation::add), type_, copy_.stores() && flushes);
+    const Update::Combine combine =
+        find_combine(copy_.reduction.value_or(AtomicOperation::add), type_, copy_.stores() && flushes);
     if (combine == nullptr)
       warp_.fault(FaultKind::illegal_instruction, lane_,
                   fmt::format("there is no such reduction of .{}", name_of(type_)));
@@ -301,11 +304,13 @@ constexpr std::string_view kBulkCopyGroup = "Asynchronous copies";
 const InstructionSet kBulkCopyInstructions{
     {"cp.async.bulk", kBulkCopyGroup, "global to shared (with multicast), shared to global, shared to another block",
      decode_bulk_copy},
-    {"cp.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile and im2col; every swizzle; multicast", decode_bulk_copy},
+    {"cp.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile and im2col; every swizzle; multicast",
+     decode_bulk_copy},
     {"cp.async.bulk.prefetch", kBulkCopyGroup, ".tensor or not; into L2, up to 1 MiB", decode_bulk_prefetch},
     {"cp.reduce.async.bulk", kBulkCopyGroup, "to global memory or to another block; the operations of red",
      decode_bulk_copy},
-    {"cp.reduce.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile and im2col; the operations of red", decode_bulk_copy},
+    {"cp.reduce.async.bulk.tensor", kBulkCopyGroup, ".1d to .5d; .tile and im2col; the operations of red",
+     decode_bulk_copy},
 };
 
 }  // namespace

@@ -10,7 +10,18 @@
 namespace warpsim::exec {
 namespace {
 
-enum class MapField : std::uint8_t { size, stride, box, element_stride, base, rank, element, interleave, swizzle, fill };
+enum class MapField : std::uint8_t {
+  size,
+  stride,
+  box,
+  element_stride,
+  base,
+  rank,
+  element,
+  interleave,
+  swizzle,
+  fill
+};
 
 struct MapEdit {
   ptx::StateSpace space = ptx::StateSpace::generic;
@@ -62,7 +73,8 @@ Operation decode_map_replace(Decoder& decoder) {
                               "elemtype", "interleave_layout", "swizzle_mode", "fill_mode"}));
   const bool has_axis = edit.field < MapField::base;
   if (has_axis) edit.axis = static_cast<unsigned>(decoder.immediate(decoder.operand(1)));
-  if (edit.axis >= kMaxTensorRank - (edit.field == MapField::stride ? 1 : 0)) decoder.refuse("there is no such dimension");
+  if (edit.axis >= kMaxTensorRank - (edit.field == MapField::stride ? 1 : 0))
+    decoder.refuse("there is no such dimension");
   const ptx::Type type = type_among(decoder, {Type::b32, Type::b64});
   return {.handler = replace_field,
           .extra = decoder.keep(edit),

@@ -41,7 +41,9 @@ bool carries(u32 a, u32 b, u32 c, bool p, bool q, Mode mode) {
 
 // The result, the inverted terms, a number to add, three terms, and perhaps two carries.
 Operation decode_three_terms(Decoder& decoder, Handler handler, Type result) {
-  const auto number = [&](std::size_t index) { return static_cast<u32>(decoder.immediate(decoder.operand(index)) & 7); };
+  const auto number = [&](std::size_t index) {
+    return static_cast<u32>(decoder.immediate(decoder.operand(index)) & 7);
+  };
   Operation op{.handler = handler, .slots = {decoder.result(0, result)}, .mode = number(1) | number(2) << 3};
   for (std::size_t index = 3; index < 8; ++index) {
     op.slots[index - 2] = index < 6                         ? decoder.source(index, Type::b32)
@@ -52,7 +54,8 @@ Operation decode_three_terms(Decoder& decoder, Handler handler, Type result) {
 }
 
 Operation decode_carry_out(Decoder& decoder) {
-  return decode_three_terms(decoder, decoder.take("second") ? fast_test<carries<2>>() : fast_test<carries<1>>(), Type::pred);
+  return decode_three_terms(decoder, decoder.take("second") ? fast_test<carries<2>>() : fast_test<carries<1>>(),
+                            Type::pred);
 }
 
 enum ShiftFlag : std::uint8_t { kLeft = 1, kWraps = 2, kKeepsUpper = 4, kSigned = 8, kReaches64 = 16 };
@@ -122,7 +125,9 @@ const InstructionSet kMachineArithmetic{
     {"sass.compare_upper", kMachineGroup, "", decode_upper_comparison},
     {"sass.lop3", kMachineGroup, "", decode_predicate_logic},
     {"sass.hard_division", kMachineGroup, "",
-     [](Decoder& decoder) { return bind(decoder, fast_test<is_hard_division>(), {Type::pred, Type::b32, Type::b32}); }},
+     [](Decoder& decoder) {
+       return bind(decoder, fast_test<is_hard_division>(), {Type::pred, Type::b32, Type::b32});
+     }},
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "traces/exec/arithmetic/forms.h"
 #include "traces/exec/decode/function_scope.h"
 #include "traces/exec/simt/warp_runner.h"
-#include "traces/exec/arithmetic/forms.h"
 
 namespace warpsim::exec {
 namespace {
@@ -108,8 +108,14 @@ Operation decode_refusal(Decoder& decoder) {
 
 const InstructionSet kMachineLaneInstructions{
     {"sass.first", kMachineGroup, "", decode_first},
-    {"sass.leader", kMachineGroup, "", [](Decoder& decoder) { return bind(decoder, find_leader, {Type::pred, Type::pred}); }},
-    {"sass.converged", kMachineGroup, "", [](Decoder& decoder) { return bind(decoder, test_convergence, {Type::pred, Type::b32, Type::pred}); }},
+    {"sass.leader", kMachineGroup, "",
+     [](Decoder& decoder) {
+       return bind(decoder, find_leader, {Type::pred, Type::pred});
+     }},
+    {"sass.converged", kMachineGroup, "",
+     [](Decoder& decoder) {
+       return bind(decoder, test_convergence, {Type::pred, Type::b32, Type::pred});
+     }},
     {"sass.bssy", kMachineGroup, "", decode_barrier_setup},
     {"sass.break", kMachineGroup, "", decode_barrier_break},
     {"sass.bsync", kMachineGroup, "", decode_barrier_wait},

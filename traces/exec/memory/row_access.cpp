@@ -25,7 +25,8 @@ using ptx::StateSpace;
 // The reach that the first lane's address is in, if it is in any.
 HWY_INLINE Reach reach_of(const WarpRunner& warp, StateSpace space, Address first) {
   const auto shared = [&](Address base) {
-    return Reach{warp.shared.data(), base + warp.shared_origin, static_cast<std::uint32_t>(warp.shared.size()), Space::shared};
+    return Reach{warp.shared.data(), base + warp.shared_origin, static_cast<std::uint32_t>(warp.shared.size()),
+                 Space::shared};
   };
   const auto local = [&](Address base) { return Reach{warp.local, base, warp.execution().stack_bytes, Space::local}; };
   if (space == StateSpace::shared || space == StateSpace::shared_cluster) return shared(0);
@@ -60,7 +61,8 @@ HWY_INLINE bool land(const WarpRunner& warp, AccessForm form, const AddressOpera
     reach = reach_of(warp, form.space, 0);
     if (reach.bytes < bytes) return false;
     const auto* bases = warp.row<std::uint32_t>(address.base);
-    if ((narrow_offsets(bases, static_cast<std::uint32_t>(displacement - reach.base), reach.bytes - bytes, bytes, offsets) &
+    if ((narrow_offsets(bases, static_cast<std::uint32_t>(displacement - reach.base), reach.bytes - bytes, bytes,
+                        offsets) &
          lanes) != 0)
       return false;
   }

@@ -7,11 +7,11 @@
 
 #include "traces/base/error.h"
 #include "traces/exec/decode/decode_kernel.h"
+#include "traces/exec/machine/banks.h"
 #include "traces/exec/memory/copy_bytes.h"
 #include "traces/exec/memory/spaces.h"
 #include "traces/exec/simt/special_registers.h"
 #include "traces/stream/kernel_name.h"
-#include "traces/exec/machine/banks.h"
 
 namespace warpsim::exec {
 namespace {
@@ -127,7 +127,8 @@ void Execution::begin(const MachineView& view) {
   std::ranges::copy(code.constants, constants.data());
   if (is_machine_code) {
     machine_banks = fill_constant_banks(*this);
-    constant_bank = parameters = {machine_banks.data(), 0, static_cast<std::uint32_t>(machine_banks.size()), Space::constant};
+    constant_bank =
+        parameters = {machine_banks.data(), 0, static_cast<std::uint32_t>(machine_banks.size()), Space::constant};
   }
   for (const ParameterRow& parameter : code.parameter_rows) {
     const unsigned bits = ptx::bits_of(parameter.type);

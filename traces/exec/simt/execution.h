@@ -44,13 +44,13 @@ class Execution {
 
   AlignedBytes constants;
   std::array<std::vector<std::uint32_t>, 3> thread_ids;  // by axis, then by thread, to the end of the last warp
-  std::vector<std::byte> machine_banks;  // which are then both the constants and the parameters
+  std::vector<std::byte> machine_banks;                  // which are then both the constants and the parameters
   Reach constant_bank, parameters;
-  std::uint32_t shared_bytes = 0;  // of each block, with the driver's part if the kernel uses that
+  std::uint32_t shared_bytes = 0;           // of each block, with the driver's part if the kernel uses that
   std::uint32_t reserved_shared_start = 0;  // where that part is
-  std::uint32_t stack_bytes = 0;   // of each thread
-  std::uint32_t stack_stride = 0;  // on the host
-  Address grid_workspace = 0;      // where a cooperative launch keeps its barrier
+  std::uint32_t stack_bytes = 0;            // of each thread
+  std::uint32_t stack_stride = 0;           // on the host
+  Address grid_workspace = 0;               // where a cooperative launch keeps its barrier
 
   std::uint64_t window = 0;  // how many have ended
   Cycle clock_lead = 0;      // of the clock over simulated time, when the launch began

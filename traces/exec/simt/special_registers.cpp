@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "traces/exec/simt/cluster.h"
 #include "traces/exec/memory/spaces.h"
+#include "traces/exec/simt/cluster.h"
 
 namespace warpsim::exec {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "traces/base/append.h"
+#include "traces/exec/memory/spaces.h"
 #include "traces/exec/simt/cluster.h"
 #include "traces/exec/simt/special_registers.h"
-#include "traces/exec/memory/spaces.h"
 
 namespace warpsim::exec {
 namespace {

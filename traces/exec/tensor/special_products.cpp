@@ -2,8 +2,8 @@
 
 #include <Eigen/Core>
 
-#include "traces/exec/tensor/product.h"
 #include "traces/exec/memory/copy_bytes.h"
+#include "traces/exec/tensor/product.h"
 
 namespace warpsim::exec {
 namespace {
@@ -49,7 +49,9 @@ LaneFloats elements_of(const Warp& warp, const Fragment& fragment, unsigned elem
 
 // A quad pair is lanes 4n to 4n + 3 and the four that are 16 later. Its members count those eight.
 constexpr unsigned member_of(unsigned lane) { return lane / 16 * 4 + lane % 4; }
-constexpr unsigned lane_of(unsigned member, unsigned neighbour) { return member / 4 * 16 + (neighbour & 12) + member % 4; }
+constexpr unsigned lane_of(unsigned member, unsigned neighbour) {
+  return member / 4 * 16 + (neighbour & 12) + member % 4;
+}
 
 // By k, and then by the lane whose member number is the row of A, or the column of B.
 std::array<LaneFloats, 4> factor_of(const Warp& warp, const Fragment& fragment, bool across) {

@@ -7,10 +7,10 @@
 
 #include "traces/base/error.h"
 #include "traces/base/number.h"
-#include "traces/base/text_file.h"
-#include "traces/stream/kernel_name.h"
-#include "traces/sass/cubin.h"
 #include "traces/base/output_file.h"
+#include "traces/base/text_file.h"
+#include "traces/sass/cubin.h"
+#include "traces/stream/kernel_name.h"
 
 namespace warpsim::formats {
 namespace {
@@ -195,15 +195,18 @@ LaunchFile read_launch_file(const fs::path& path, const CubinReader& read_cubin)
   const std::string_view key = has_cubin ? "cubin" : "ptx";
   const fs::path code = root.at(key).path();
   if (std::error_code ignored; !is_regular_file(code, ignored)) {
-    root.at(key).refuse(fmt::format("there is no file {}; {} is a path relative to the launch file", code.string(), key));
+    root.at(key).refuse(
+        fmt::format("there is no file {}; {} is a path relative to the launch file", code.string(), key));
   }
   if (has_cubin != sass::is_cubin(head_of(code))) {
-    root.at(key).refuse(has_cubin ? fmt::format("{} is not a cubin; make one with nvcc -cubin", code.string())
-                                  : fmt::format("{} is a cubin; name it with cubin = in place of ptx =", code.string()));
+    root.at(key).refuse(has_cubin
+                            ? fmt::format("{} is not a cubin; make one with nvcc -cubin", code.string())
+                            : fmt::format("{} is a cubin; name it with cubin = in place of ptx =", code.string()));
   }
-  LaunchFile file{.module = has_cubin ? read_cubin(read_bytes(code, kLargestCubin), code.string())
-                                      : std::make_shared<const ptx::Module>(ptx::parse_module(read_text(code), code.string())),
-                  .inputs = {path, code}};
+  LaunchFile file{
+      .module = has_cubin ? read_cubin(read_bytes(code, kLargestCubin), code.string())
+                          : std::make_shared<const ptx::Module>(ptx::parse_module(read_text(code), code.string())),
+      .inputs = {path, code}};
   add_buffers(root, file);
   refuse_saving_over_inputs(file);
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -11,7 +12,6 @@
 #include "traces/formats/launch/argument.h"
 #include "traces/formats/launch/buffer.h"
 #include "traces/stream/source.h"
-#include <functional>
 
 namespace warpsim::formats {
 

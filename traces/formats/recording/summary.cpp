@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "traces/stream/kernel_name.h"
 #include "traces/ptx/machine_marks.h"
+#include "traces/stream/kernel_name.h"
 
 namespace warpsim::formats {
 namespace {

@@ -8,8 +8,8 @@
 #include "traces/ptx/lowering/finish/pipes.h"
 #include "traces/ptx/lowering/finish/schedule.h"
 #include "traces/ptx/lowering/finish/spill.h"
-#include "traces/ptx/lowering/passes.h"
 #include "traces/ptx/lowering/machine.h"
+#include "traces/ptx/lowering/passes.h"
 
 namespace warpsim::ptx {
 namespace lowering {

@@ -5,10 +5,10 @@
 #include <charconv>
 
 #include "traces/base/error.h"
+#include "traces/ptx/machine_marks.h"
 #include "traces/ptx/parser/body.h"
 #include "traces/ptx/parser/constants.h"
 #include "traces/ptx/parser/declarations.h"
-#include "traces/ptx/machine_marks.h"
 
 namespace warpsim::ptx {
 namespace {

@@ -62,7 +62,10 @@ Text AccessSize::modifiers() const { return registers == 1 ? "." + type : fmt::f
 
 AccessSize take_size(Translator& t) {
   const Text size = t.take_one_of({"U8", "S8", "U16", "S16", "32", "64", "128"}, "32");
-  return size == "32" ? AccessSize{"b32"} : size == "64" ? AccessSize{"b32", 2} : size == "128" ? AccessSize{"b32", 4} : AccessSize{size};
+  return size == "32"    ? AccessSize{"b32"}
+         : size == "64"  ? AccessSize{"b32", 2}
+         : size == "128" ? AccessSize{"b32", 4}
+                         : AccessSize{size};
 }
 
 // A policy's upper word has its kind and, in sixteenths less one, the share of lines that it applies to.
@@ -70,7 +73,8 @@ CacheHint policy_in(const Translator& t, const Operand& descriptor) {
   constexpr std::uint32_t kEvictFirst = 0x12, kEvictLast = 0x14;
   const std::uint32_t upper = t.scope().surroundings.uniform_value(descriptor.number + 1, t.instruction()).value_or(0);
   if (upper >> 24 != kEvictFirst && upper >> 24 != kEvictLast) return {};
-  return {.l2 = upper >> 24 == kEvictFirst ? Eviction::first : Eviction::last, .exempt_eighths = (15 - (upper >> 20 & 15)) / 2};
+  return {.l2 = upper >> 24 == kEvictFirst ? Eviction::first : Eviction::last,
+          .exempt_eighths = (15 - (upper >> 20 & 15)) / 2};
 }
 
 Ordering take_ordering(Translator& t, const Operand& address) {
@@ -80,7 +84,7 @@ Ordering take_ordering(Translator& t, const Operand& address) {
   const Text scope = t.take_one_of({"CTA", "SM", "GPU", "SYS"});
   const Text eviction = t.take_one_of({"EF", "EL", "LU", "EU", "NA"});
   ordering.strong = is_strong && (scope == "gpu" || scope == "sys");
-  ordering.hint.l1 = ordering.strong || t.take("BYPASS")       ? L1Hint::bypass
+  ordering.hint.l1 = ordering.strong || t.take("BYPASS")    ? L1Hint::bypass
                      : eviction == "ef" || eviction == "lu" ? L1Hint::streaming
                      : eviction == "el"                     ? L1Hint::evict_last
                      : eviction == "na"                     ? L1Hint::no_allocate

@@ -11,7 +11,9 @@ Text space_modifier(std::string_view space);
 
 // As PTX spells it, in brackets. Global and generic addresses have 64 bits, and the others 32.
 Text address_of(Translator& t, const Operand& address, std::string_view space);
-inline Text next_address(Translator& t, std::string_view space) { return address_of(t, t.next(Operand::Kind::address), space); }
+inline Text next_address(Translator& t, std::string_view space) {
+  return address_of(t, t.next(Operand::Kind::address), space);
+}
 // Its value, in a register of 64 bits.
 Text wide_address_value(Translator& t, const Operand& address);
 
@@ -25,7 +27,7 @@ AccessSize take_size(Translator& t);
 
 struct Ordering {
   CacheHint hint;
-  bool strong = false;       // other threads may be watching, or writing
+  bool strong = false;  // other threads may be watching, or writing
   bool read_only = false;
 };
 // `address` may name a cache policy.

@@ -70,7 +70,9 @@ void take_bulk_policy(Translator& t, OpClass kind) {
 }
 
 // One register holds the size in units of 16 bytes, and above that the blocks of a multicast.
-Text bytes_in(Translator& t, const Text& size) { return t.compute("shl.b32", {t.compute("and.b32", {size, "0xffff"}), "4"}); }
+Text bytes_in(Translator& t, const Text& size) {
+  return t.compute("shl.b32", {t.compute("and.b32", {size, "0xffff"}), "4"});
+}
 
 // A destination in shared memory is followed by its mbarrier.
 void translate_bulk_copy(Translator& t) {
@@ -80,7 +82,8 @@ void translate_bulk_copy(Translator& t) {
   const Text reduction = t.stem() == "UBLKRED" ? take_atomic_form(t).modifiers() : "";
   const Operand to = first_of_list(t), from = first_of_list(t);
   const Text size = t.word();
-  Text operands = fmt::format("[{}], [{}], {}", stores ? t.wide(to) : t.word(to), from_global ? t.wide(from) : t.word(from), bytes_in(t, size));
+  Text operands = fmt::format("[{}], [{}], {}", stores ? t.wide(to) : t.word(to),
+                              from_global ? t.wide(from) : t.word(from), bytes_in(t, size));
   if (!stores) operands += ", " + bracketed(t.word(register_after(to, 1)));
   if (multicasts) operands += ", " + t.compute("shr.u32", {size, "16"});
   take_bulk_policy(t, stores ? OpClass::bulk_store : OpClass::bulk_load);
@@ -118,7 +121,11 @@ void translate_tensor_copy(Translator& t) {
   const auto rank = static_cast<unsigned>(dimensions.front() - '0');
   const Operand list = first_of_list(t);
   const Text map = t.wide(first_of_list(t));
-  const Text tensor = fmt::format("[{}, {}]", map, vector_of(t.words(register_after(list, loads ? 2 : prefetches ? 0 : 1), rank)));
+  const Text tensor = fmt::format("[{}, {}]", map,
+                                  vector_of(t.words(register_after(list, loads        ? 2
+                                                                         : prefetches ? 0
+                                                                                      : 1),
+                                                    rank)));
   const Text extra = t.next_is(Kind::reg) ? t.word() : "0";
   const Text offsets = im2col && (loads || prefetches) ? ", " + im2col_offsets(t, extra, rank) : "";
   const std::string_view mode = !im2col ? ".tile" : offsets.empty() ? ".im2col_no_offs" : ".im2col";
@@ -126,8 +133,8 @@ void translate_tensor_copy(Translator& t) {
   if (prefetches) return t.emit("cp.async.bulk.prefetch.tensor.{}.L2.global{} {}{}", dimensions, mode, tensor, offsets);
   const Text shared = bracketed(t.word(list));
   if (!loads) {
-    return t.emit("cp{}.async.bulk.tensor.{}.global.shared::cta{}{}.bulk_group {}, {}", reduction.empty() ? "" : ".reduce",
-                  dimensions, reduction, mode, tensor, shared);
+    return t.emit("cp{}.async.bulk.tensor.{}.global.shared::cta{}{}.bulk_group {}, {}",
+                  reduction.empty() ? "" : ".reduce", dimensions, reduction, mode, tensor, shared);
   }
   const Text blocks = multicasts ? ", " + t.compute("shr.u32", {extra, "16"}) : "";
   t.emit("cp.async.bulk.tensor.{}.shared::cluster.global{}{}{} {}, {}, [{}]{}{}", dimensions, mode, kCountsBytes,
@@ -150,8 +157,8 @@ void translate_signalled_store(Translator& t) {
     value = atomic.is_wide() ? t.wide(t.next()) : t.word();
   }
   t.time_as(OpClass::signal);
-  t.emit("{}.async.shared::cluster{}{} [{}+{}], {}, [{}]", t.stem() == "STAS" ? "st" : "red", kCountsBytes, form, pair[0],
-         address.value, value, pair[1]);
+  t.emit("{}.async.shared::cluster{}{} [{}+{}], {}, [{}]", t.stem() == "STAS" ? "st" : "red", kCountsBytes, form,
+         pair[0], address.value, value, pair[1]);
 }
 
 const Rules kAsyncCopyRules{

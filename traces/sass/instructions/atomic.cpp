@@ -67,7 +67,8 @@ void translate_atomic(Translator& t) {
   const bool is_reduction = t.stem().starts_with("RED");
   const std::string_view space = t.stem() == "RED" ? "global" : space_named_by(t.stem().substr(is_reduction ? 3 : 4));
   if (t.take("CAST")) return translate_checked_swap(t, space);
-  if (const Text kind = t.take_one_of({"POPC", "ARRIVE"}); !kind.empty()) return translate_shared_counting(t, kind == "arrive");
+  if (const Text kind = t.take_one_of({"POPC", "ARRIVE"}); !kind.empty())
+    return translate_shared_counting(t, kind == "arrive");
   const AtomicForm form = take_atomic_form(t);
   const Text done = t.optional_predicate_result();
   const Operand result = is_reduction ? Operand{.kind = Kind::reg, .number = Operand::kZero} : t.next();
@@ -81,11 +82,14 @@ void translate_atomic(Translator& t) {
   if (done != kSink && space.empty()) restrict_to_spaces_with_a_unit(t, done, form, wide_address_value(t, address));
 
   const bool swaps = form.operation == "cas" || form.operation == "exch";
-  t.time_as(result.is_fixed() ? OpClass::reduction : OpClass::atomic,
-            swaps ? AtomicKind::compare_swap : form.is_floating() ? AtomicKind::floating : AtomicKind::integer);
-  const Text modifiers = (t.scope().surroundings.follows_fence(t.instruction()) ? ".release" : "") + space_modifier(space) + form.modifiers();
+  t.time_as(result.is_fixed() ? OpClass::reduction : OpClass::atomic, swaps                ? AtomicKind::compare_swap
+                                                                      : form.is_floating() ? AtomicKind::floating
+                                                                                           : AtomicKind::integer);
+  const Text modifiers = (t.scope().surroundings.follows_fence(t.instruction()) ? ".release" : "") +
+                         space_modifier(space) + form.modifiers();
   if (result.is_fixed()) return t.emit("red{} {}, {}", modifiers, where, sources);
-  t.emit("atom{} {}, {}, {}", modifiers, form.is_wide() ? t.wide_result(result) : vector_of(t.results(result, form.registers)), where, sources);
+  t.emit("atom{} {}, {}, {}", modifiers,
+         form.is_wide() ? t.wide_result(result) : vector_of(t.results(result, form.registers)), where, sources);
 }
 
 // Hopper's form counts on an mbarrier of its own kind. Ampere's is in memory, where no wait for the copies is timed.
@@ -114,8 +118,8 @@ Text AtomicForm::modifiers() const {
 
 AtomicForm take_atomic_form(Translator& t) {
   AtomicForm form{t.take_required({"ADD", "MIN", "MAX", "INC", "DEC", "AND", "OR", "XOR", "EXCH", "CAS"}),
-                  t.take_one_of({"U32", "S32", "64", "U64", "S64", "F32", "F64", "F16", "BF16", "F16x2", "F16x4", "F16x8",
-                                 "BF16x2", "BF16x4", "BF16x8", "F32x2", "F32x4"},
+                  t.take_one_of({"U32", "S32", "64", "U64", "S64", "F32", "F64", "F16", "BF16", "F16x2", "F16x4",
+                                 "F16x8", "BF16x2", "BF16x4", "BF16x8", "F32x2", "F32x4"},
                                 "u32")};
   t.allow({"FTZ", "RN"});  // which PTX does by itself
   if (form.type == "64") form.type = "u64";

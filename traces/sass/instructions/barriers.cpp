@@ -16,7 +16,8 @@ void translate_barrier(Translator& t) {
   if (kind == "arv") t.time_as(OpClass::barrier_arrive);
   if (kind != "red") return t.emit("bar.{} {}", kind == "arv" ? "arrive" : "sync", operands);
   const Text reduction = t.take_required({"POPC", "AND", "OR"});
-  t.emit("bar.red.{}{}, {}, {}", reduction, reduction == "popc" ? ".u32 %votes" : ".pred %verdict", operands, t.predicate());
+  t.emit("bar.red.{}{}, {}, {}", reduction, reduction == "popc" ? ".u32 %votes" : ".pred %verdict", operands,
+         t.predicate());
 }
 
 void translate_barrier_result(Translator& t) {

@@ -8,7 +8,8 @@ void translate_move(Translator& t) {
   const Text result = t.result();
   t.emit("mov.b32 {}, {}", result, t.word());
   constexpr std::int64_t kWholeQuad = 0xf;
-  if (t.has_more() && t.immediate() != kWholeQuad) throw Untranslatable("a move by some lanes of each four is not supported");
+  if (t.has_more() && t.immediate() != kWholeQuad)
+    throw Untranslatable("a move by some lanes of each four is not supported");
 }
 
 void translate_select(Translator& t) {
@@ -48,8 +49,8 @@ void translate_shift(Translator& t) {
   } else if (is_short && is_left != keeps_high && !wraps) {
     t.emit("{}.{} {}, {}, {}", is_left ? "shl" : "shr", is_left ? "b32" : type, result, is_left ? low : high, count);
   } else {
-    t.emit("sass.shift.{}{}{}.{} {}, {}, {}, {}", direction, wraps ? ".wrap" : "", keeps_high ? ".hi" : "", type, result,
-           low, high, count);
+    t.emit("sass.shift.{}{}{}.{} {}, {}, {}, {}", direction, wraps ? ".wrap" : "", keeps_high ? ".hi" : "", type,
+           result, low, high, count);
   }
 }
 

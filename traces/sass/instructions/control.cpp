@@ -48,8 +48,10 @@ void translate_branch(Translator& t) {
 void translate_indirect_branch(Translator& t) {
   take_condition(t);
   Flow flow{.kind = Flow::Kind::indirect_jump, .selector = t.word()};
-  flow.base = (t.stem().starts_with("BRX") ? next_address_of(t) : 0) + static_cast<CodeAddress>(t.has_more() ? t.immediate() : 0);
-  for (const std::string_view label : split(t.instruction().targets, ',')) flow.targets.push_back(t.code_address({.name = label}));
+  flow.base = (t.stem().starts_with("BRX") ? next_address_of(t) : 0) +
+              static_cast<CodeAddress>(t.has_more() ? t.immediate() : 0);
+  for (const std::string_view label : split(t.instruction().targets, ','))
+    flow.targets.push_back(t.code_address({.name = label}));
   if (flow.targets.empty()) throw Untranslatable("its targets are not listed");
   t.flow() = flow;
 }
@@ -57,7 +59,8 @@ void translate_indirect_branch(Translator& t) {
 // The register counts from a label (.REL), or from an address (.ABS).
 void emit_through_register(Translator& t, Flow::Kind kind) {
   Flow flow{.kind = kind, .selector = t.word()};
-  if (t.has_more()) flow.base = t.next_is(Kind::label) ? t.code_address(t.next()) : static_cast<CodeAddress>(t.immediate());
+  if (t.has_more())
+    flow.base = t.next_is(Kind::label) ? t.code_address(t.next()) : static_cast<CodeAddress>(t.immediate());
   t.flow() = flow;
 }
 
@@ -138,18 +141,12 @@ void translate_sleep(Translator& t) {
 }
 
 const Rules kControlRules{
-    {"BRA", translate_branch},
-    {"BRX BRXU JMX JMXU", translate_indirect_branch},
-    {"CALL", translate_call},
-    {"RET", translate_return},
-    {"EXIT", translate_exit},
-    {"BPT", translate_trap},
-    {"LEPC", translate_code_address},
-    {"BSSY BSYNC BREAK", translate_convergence},
-    {"BMOV", translate_barrier_move},
-    {"WARPSYNC", translate_warp_barrier},
-    {"YIELD", translate_yield},
-    {"NANOSLEEP", translate_sleep},
+    {"BRA", translate_branch},        {"BRX BRXU JMX JMXU", translate_indirect_branch},
+    {"CALL", translate_call},         {"RET", translate_return},
+    {"EXIT", translate_exit},         {"BPT", translate_trap},
+    {"LEPC", translate_code_address}, {"BSSY BSYNC BREAK", translate_convergence},
+    {"BMOV", translate_barrier_move}, {"WARPSYNC", translate_warp_barrier},
+    {"YIELD", translate_yield},       {"NANOSLEEP", translate_sleep},
 };
 
 }  // namespace

@@ -16,7 +16,9 @@ Text take_whole_rounding(Translator& t) {
   return t.take("TRUNC") ? ".rzi" : t.take("FLOOR") ? ".rmi" : t.take("CEIL") ? ".rpi" : ".rni";
 }
 
-Text result_of_type(Translator& t, const Text& type) { return type.ends_with("64") ? t.wide_result(t.next()) : t.result(); }
+Text result_of_type(Translator& t, const Text& type) {
+  return type.ends_with("64") ? t.wide_result(t.next()) : t.result();
+}
 
 void emit_from_float(Translator& t, const Text& rounding, const Text& to, const Text& from) {
   const Text flags = take_float_flags(t), result = result_of_type(t, to);
@@ -43,7 +45,10 @@ void translate_integer_to_float(Translator& t) {
   const Text to = take_float_type(t), from = take_sized_integer(t), rounding = take_rounding(t);
   const Text result = result_of_type(t, to);
   Operand source = t.next();
-  const std::string_view shift = source.take("B1") ? "8" : source.take("B2") || source.take("H1") ? "16" : source.take("B3") ? "24" : "";
+  const std::string_view shift = source.take("B1")                        ? "8"
+                                 : source.take("B2") || source.take("H1") ? "16"
+                                 : source.take("B3")                      ? "24"
+                                                                          : "";
   Text value = from.ends_with("64") ? t.wide(source) : t.word(source);
   if (!shift.empty()) value = t.compute("shr.u32", {value, shift});
   t.emit("cvt{}.{}.{} {}, {}", rounding, to, from, result, value);
@@ -67,7 +72,9 @@ void translate_pack_integers(Translator& t) {
   const Text type = take_sized_integer(t);
   t.allow({"S32", "SAT"});
   const Text result = t.result(), upper = t.word(), lower = t.word();
-  const auto floored = [&, floors = t.take("RELU")](const Text& value) { return floors ? t.compute("max.s32", {value, "0"}) : value; };
+  const auto floored = [&, floors = t.take("RELU")](const Text& value) {
+    return floors ? t.compute("max.s32", {value, "0"}) : value;
+  };
   const Text first = floored(upper);
   emit_packed_integers(t, type, result, first, floored(lower));
 }
@@ -87,8 +94,10 @@ void translate_pack_floats_as_integers(Translator& t) {
 void translate_pack_floats(Translator& t) {
   const Text to = t.take_one_of({"F16", "BF16", "TF32", "E4M3", "E5M2"}, "f16");
   const Text from = t.take_one_of({"F32", "F16", "E4M3", "E5M2"}, "f32");
-  const Text form = t.take_required({"PACK_AB", "PACK_B", "MERGE_C", "UNPACK_B", "PACK_AB_MERGE_C", "UNPACK_B_MERGE_C"});
-  const Text rounding = take_rounding(t), finite = t.pass_on("SATFINITE", ".satfinite"), relu = t.pass_on("RELU", ".relu");
+  const Text form =
+      t.take_required({"PACK_AB", "PACK_B", "MERGE_C", "UNPACK_B", "PACK_AB_MERGE_C", "UNPACK_B_MERGE_C"});
+  const Text rounding = take_rounding(t), finite = t.pass_on("SATFINITE", ".satfinite"),
+             relu = t.pass_on("RELU", ".relu");
   const Text result = t.result();
   Text types = fmt::format("{}.{}", to, from), sources;
   if (form.starts_with("pack_ab")) {
@@ -97,7 +106,9 @@ void translate_pack_floats(Translator& t) {
     sources += ", " + next_float(t, from);
   } else if (form.starts_with("unpack_b")) {
     types = fmt::format("{}x2.{}x2", to, from);
-    sources = from == "f16" ? next_halves(t, "f16x2") : t.next_is(Operand::Kind::real) ? t.compute("mov.b32", {t.word()}) : next_float(t, "f16");
+    sources = from == "f16"                    ? next_halves(t, "f16x2")
+              : t.next_is(Operand::Kind::real) ? t.compute("mov.b32", {t.word()})
+                                               : next_float(t, "f16");
   } else {
     sources = next_float(t, from);
   }
@@ -110,14 +121,10 @@ void translate_pack_floats(Translator& t) {
 }
 
 const Rules kConvertRules{
-    {"F2F", translate_float_to_float},
-    {"FRND", translate_round_to_whole},
-    {"F2I", translate_float_to_integer},
-    {"I2F I2FP", translate_integer_to_float},
-    {"I2I", translate_integer_to_integer},
-    {"I2IP", translate_pack_integers},
-    {"F2IP", translate_pack_floats_as_integers},
-    {"F2FP UF2FP", translate_pack_floats},
+    {"F2F", translate_float_to_float},           {"FRND", translate_round_to_whole},
+    {"F2I", translate_float_to_integer},         {"I2F I2FP", translate_integer_to_float},
+    {"I2I", translate_integer_to_integer},       {"I2IP", translate_pack_integers},
+    {"F2IP", translate_pack_floats_as_integers}, {"F2FP UF2FP", translate_pack_floats},
 };
 
 }  // namespace

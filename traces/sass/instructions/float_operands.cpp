@@ -56,7 +56,8 @@ Text next_halves(Translator& t, std::string_view type, bool keeps_absolute) {
   if (operand.kind == Operand::Kind::real) {
     const double upper = operand.real, lower = t.next(Operand::Kind::real).real;
     const bool has_nan = std::isnan(upper) || std::isnan(lower);
-    return std::to_string(has_nan ? t.instruction().immediate_bits : half_bits(upper, type) << 16 | half_bits(lower, type));
+    return std::to_string(has_nan ? t.instruction().immediate_bits
+                                  : half_bits(upper, type) << 16 | half_bits(lower, type));
   }
   if (operand.take("F32")) {
     const Text single = float_value(t, operand, "f32");

@@ -31,7 +31,8 @@ void translate_arithmetic(Translator& t) {
   if (const Text scale = t.stem() == "FMUL" ? t.take_one_of({"M2", "M4", "M8", "D2", "D4", "D8"}) : ""; !scale.empty())
     return translate_scaled_product(t, scale);
   const bool is_double = t.stem().starts_with('D');
-  const Text type = is_double ? "f64" : "f32", rounding = take_rounding(t), flags = is_double ? "" : take_float_flags(t);
+  const Text type = is_double ? "f64" : "f32", rounding = take_rounding(t),
+             flags = is_double ? "" : take_float_flags(t);
   const Text result = is_double ? t.wide_result(t.next()) : t.result();
   std::vector<Text> sources(operation_of(t) == "fma" ? 3 : 2);
   for (Text& source : sources) source = next_float(t, type);
@@ -44,7 +45,8 @@ void translate_widening_sum(Translator& t) {
   const Text saturate = t.pass_on("SAT", ".sat");
   if (a == kNegativeZeros || b == kNegativeZeros) {
     const Text half = a == kNegativeZeros ? b : a;
-    return t.emit("cvt{}.f32.f16 {}, {}", saturate, result, half.starts_with('%') ? half : t.compute("mov.b32", {half}));
+    return t.emit("cvt{}.f32.f16 {}, {}", saturate, result,
+                  half.starts_with('%') ? half : t.compute("mov.b32", {half}));
   }
   const auto widened = [&](const Text& half) { return t.compute("cvt.f32.f16", {t.compute("mov.b32", {half})}); };
   const Text first = widened(a), second = widened(b);

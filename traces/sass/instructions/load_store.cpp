@@ -56,7 +56,8 @@ void translate_cache_control(Translator& t) {
   const Text action = t.take_required({"IVALL", "PF1", "PF2", "PML2", "RML2", "DML2", "IV", "WB", "RS", "WBALL"});
   if (action == "ivall") t.time_as(OpClass::fence, FenceScope::acquire);
   if (!action.starts_with('p')) return t.ignore_rest();
-  const CacheHint hint{action == "pf1" ? L1Hint::normal : L1Hint::bypass, action == "pml2" ? Eviction::last : Eviction::normal};
+  const CacheHint hint{action == "pf1" ? L1Hint::normal : L1Hint::bypass,
+                       action == "pml2" ? Eviction::last : Eviction::normal};
   t.time_as(OpClass::prefetch, hint.detail());
   const std::string_view space = t.stem() == "CCTLL" ? "local" : "";
   t.emit("prefetch{}.{} {}", space_modifier(space), action == "pf1" ? "L1" : "L2", next_address(t, space));
@@ -75,17 +76,16 @@ void translate_space_query(Translator& t) {
   t.allow({"E"});
   const Text letter = t.take_required({"G", "S", "L", "D"}), result = t.predicate_result();
   if (t.result() != kSink) throw Untranslatable("a space's number is not supported");
-  const std::string_view space = letter == "g" ? "global" : letter == "s" ? "shared" : letter == "l" ? "local" : "shared::cluster";
+  const std::string_view space = letter == "g"   ? "global"
+                                 : letter == "s" ? "shared"
+                                 : letter == "l" ? "local"
+                                                 : "shared::cluster";
   t.emit("isspacep.{} {}, {}", space, result, wide_address_value(t, t.next(Kind::address)));
 }
 
 const Rules kLoadStoreRules{
-    {"LD LDG LDS LDL", translate_load},
-    {"ST STG STS STL", translate_store},
-    {"LDC ULDC", translate_constant_load},
-    {"CCTL CCTLL", translate_cache_control},
-    {"MEMBAR", translate_fence},
-    {"QSPC", translate_space_query},
+    {"LD LDG LDS LDL", translate_load},      {"ST STG STS STL", translate_store}, {"LDC ULDC", translate_constant_load},
+    {"CCTL CCTLL", translate_cache_control}, {"MEMBAR", translate_fence},         {"QSPC", translate_space_query},
 };
 
 }  // namespace

@@ -14,12 +14,16 @@ Text take_combiner(Translator& t) { return t.take_required({"AND", "OR", "XOR"})
 
 // What a comparison writes. The second result is of the opposite relation, or of the upper halves.
 struct Outcomes {
-  explicit Outcomes(Translator& t) : combiner(take_combiner(t)), first(t.predicate_result()), second(t.predicate_result()) {}
+  explicit Outcomes(Translator& t)
+      : combiner(take_combiner(t)), first(t.predicate_result()), second(t.predicate_result()) {}
 
   // `other` is the predicate that they are combined with.
-  void emit(Translator& t, const Text& relation, const Text& type, const Text& a, const Text& b, const Text& other) const {
-    if (second == kSink && combiner == "and" && other == "1") return t.emit("setp.{}.{} {}, {}, {}", relation, type, first, a, b);
-    t.emit("setp.{}.{}.{} {}{}, {}, {}, {}", relation, combiner, type, first, second == kSink ? "" : "|" + second, a, b, other);
+  void emit(Translator& t, const Text& relation, const Text& type, const Text& a, const Text& b,
+            const Text& other) const {
+    if (second == kSink && combiner == "and" && other == "1")
+      return t.emit("setp.{}.{} {}, {}, {}", relation, type, first, a, b);
+    t.emit("setp.{}.{}.{} {}{}, {}, {}, {}", relation, combiner, type, first, second == kSink ? "" : "|" + second, a, b,
+           other);
   }
 
   Text combiner, first, second;
@@ -92,7 +96,9 @@ void translate_predicate_logic(Translator& t) {
 // PR is the predicates 0 to 6 as the bits of a byte.
 struct PredicateByte {
   explicit PredicateByte(Translator& t) : uniform(t.next(Kind::name).name == "UPR") {}
-  [[nodiscard]] Operand bit(unsigned number) const { return {.kind = Kind::predicate, .uniform = uniform, .number = number}; }
+  [[nodiscard]] Operand bit(unsigned number) const {
+    return {.kind = Kind::predicate, .uniform = uniform, .number = number};
+  }
   static unsigned take_mask(Translator& t) { return static_cast<unsigned>(t.immediate()) & 0x7f; }
 
   bool uniform;
@@ -108,7 +114,8 @@ void translate_predicates_to_register(Translator& t) {
   const unsigned mask = PredicateByte::take_mask(t);
   const Text bits = t.compute("and.b32", {old, std::to_string(~(mask << shift))});
   for_each_bit(mask, [&](unsigned bit) {
-    t.emit_unguarded(fmt::format("@{0} or.b32 {1}, {1}, {2}", t.predicate(predicates.bit(bit)), bits, 1U << (bit + shift)));
+    t.emit_unguarded(
+        fmt::format("@{0} or.b32 {1}, {1}, {2}", t.predicate(predicates.bit(bit)), bits, 1U << (bit + shift)));
   });
   t.emit("mov.b32 {}, {}", result, bits);
 }
@@ -127,12 +134,9 @@ void translate_register_to_predicates(Translator& t) {
 }
 
 const Rules kPredicateRules{
-    {"ISETP UISETP", translate_integer_comparison},
-    {"FSETP DSETP HSETP2", translate_float_comparison},
-    {"FSET HSET2", translate_comparison_to_register},
-    {"PLOP3 UPLOP3", translate_predicate_logic},
-    {"P2R UP2UR", translate_predicates_to_register},
-    {"R2P UR2UP", translate_register_to_predicates},
+    {"ISETP UISETP", translate_integer_comparison},   {"FSETP DSETP HSETP2", translate_float_comparison},
+    {"FSET HSET2", translate_comparison_to_register}, {"PLOP3 UPLOP3", translate_predicate_logic},
+    {"P2R UP2UR", translate_predicates_to_register},  {"R2P UR2UP", translate_register_to_predicates},
 };
 
 }  // namespace

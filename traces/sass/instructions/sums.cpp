@@ -10,7 +10,8 @@ void translate_wide_sum(Translator& t) {
   for (int term = 0; term < 3; ++term) {
     Operand operand = t.next();
     const bool negated = std::exchange(operand.negated, false);
-    t.emit("{}.s64 {}, {}, {}", negated ? "sub" : "add", term == 2 ? result : sum, term == 0 ? "0" : sum, t.wide(operand));
+    t.emit("{}.s64 {}, {}, {}", negated ? "sub" : "add", term == 2 ? result : sum, term == 0 ? "0" : sum,
+           t.wide(operand));
   }
 }
 
@@ -109,7 +110,8 @@ void emit_sum(Translator& t, const Text& result, const Sum& sum) {
     ones += sum.terms[index].negated ? 1 : 0;
   }
   const bool carries_in = sum.carries_in[0] != "0" || sum.carries_in[1] != "0";
-  Text operands = fmt::format("{}, {}, {}, {}, {}", flips, ones, sum.terms[0].value, sum.terms[1].value, sum.terms[2].value);
+  Text operands =
+      fmt::format("{}, {}, {}, {}, {}", flips, ones, sum.terms[0].value, sum.terms[1].value, sum.terms[2].value);
   if (carries_in) operands += fmt::format(", {}, {}", sum.carries_in[0], sum.carries_in[1]);
   // The carries go first, as the result may replace a term.
   if (sum.carries_out[0] != kSink) t.emit("sass.carry {}, {}", sum.carries_out[0], operands);

@@ -30,8 +30,10 @@ Text special_value(Translator& t, std::string_view name) {
   if (name == "SR_VIRTCFG") return t.compute("mad.lo.u32", {"%nwarpid", "256", "32"});
   // From Ampere on, this includes what the driver keeps.
   if (name == "SR_SMEMSZ") {
-    return t.scope().cubin.architecture() < 80 ? "%total_smem_size"
-                                               : t.compute("add.u32", {t.compute("and.b32", {t.compute("add.u32", {"%total_smem_size", "15"}), "-16"}), "%reserved_smem_offset_cap"});
+    return t.scope().cubin.architecture() < 80
+               ? "%total_smem_size"
+               : t.compute("add.u32", {t.compute("and.b32", {t.compute("add.u32", {"%total_smem_size", "15"}), "-16"}),
+                                       "%reserved_smem_offset_cap"});
   }
   const auto* const special = std::ranges::find(kSpecialNames, name, &SpecialName::machine);
   if (special == kSpecialNames.end()) throw Untranslatable(fmt::format("{} is not supported", name));

@@ -55,7 +55,8 @@ Product take_product(Translator& t) {
     for (Text* factor : {&product.a, &product.b}) *factor = t.take_required({"S8", "U8", "S4", "U4"});
     product.modifiers = t.pass_on("SAT", ".satfinite");
   } else if (kind == 'B') {
-    product = {product.sparse, product.shape, "s32", "b1", "b1", "." + t.take_required({"AND", "XOR"}) + t.pass_on("POPC", ".popc")};
+    product = {product.sparse, product.shape, "s32",
+               "b1",           "b1",          "." + t.take_required({"AND", "XOR"}) + t.pass_on("POPC", ".popc")};
   } else {
     product = {product.sparse, product.shape, "f64", "f64", "f64", take_rounding(t)};
   }
@@ -83,7 +84,8 @@ Text fragment_of(Translator& t, Operand first, unsigned registers, const Text& t
 
 // Volta does a product in steps, each for two registers of the result.
 void translate_product_step(Translator& t, const Product& product) {
-  const Text addend_type = t.take_required({"F16", "F32"}), step = t.take_required({"STEP0", "STEP1", "STEP2", "STEP3"});
+  const Text addend_type = t.take_required({"F16", "F32"}),
+             step = t.take_required({"STEP0", "STEP1", "STEP2", "STEP3"});
   const auto number = static_cast<unsigned>(step.back() - '0');
   const unsigned steps = product.sum == "f32" ? 4 : 2;
   if (number >= steps) throw Untranslatable("there is no such step");
@@ -99,8 +101,8 @@ void translate_product_step(Translator& t, const Product& product) {
   std::vector<Text> addends(addend_type == "f32" ? 8 : 4);
   for (std::size_t index = 0; index < addends.size(); ++index) addends[index] = pair[index % 2];
   time_product(t, product, OpClass::tensor, 4 * product.shape.m / steps);
-  t.emit("mma{}{}.{}.{}.f16.f16.{} {}, {}{}", product.mnemonic(), layouts, step, product.sum, addend_type, vector_of(results),
-         factors, vector_of(addends));
+  t.emit("mma{}{}.{}.{}.f16.f16.{} {}, {}{}", product.mnemonic(), layouts, step, product.sum, addend_type,
+         vector_of(results), factors, vector_of(addends));
 }
 
 void translate_warp_product(Translator& t) {
@@ -117,7 +119,8 @@ void translate_warp_product(Translator& t) {
   Text sparsity;
   for (int operand = 0; product.sparse && operand < 2; ++operand) sparsity += ", " + t.word();
   time_product(t, product, OpClass::tensor, m);
-  t.emit("mma{0}.row.col.{1}.{2}.{3}.{1} {4}, {5}, {6}, {7}{8}", product.mnemonic(), product.sum, product.a, product.b, d, a, b, c, sparsity);
+  t.emit("mma{0}.row.col.{1}.{2}.{3}.{1} {4}, {5}, {6}, {7}{8}", product.mnemonic(), product.sum, product.a, product.b,
+         d, a, b, c, sparsity);
 }
 
 void emit_group_product(Translator& t, const Product& product, const Operand& result) {
@@ -144,8 +147,10 @@ void emit_group_product(Translator& t, const Product& product, const Operand& re
   if (product.sum != "s32") operands += fmt::format(", {}, {}", negates_a ? -1 : 1, descriptors.take("negB") ? -1 : 1);
   if (product.a.ends_with("16") && a_is_shared) operands += descriptors.take("tnspA") ? ", 1" : ", 0";
   if (product.a.ends_with("16")) operands += descriptors.take("tnspB") ? ", 1" : ", 0";
-  if (!descriptors.suffixes.empty()) throw Untranslatable(fmt::format(".{} is not supported", descriptors.suffixes.front()));
-  t.emit("wgmma.mma_async{}.{}.{}.{} {}, {}", product.mnemonic(), product.sum, product.a, product.b, vector_of(sums), operands);
+  if (!descriptors.suffixes.empty())
+    throw Untranslatable(fmt::format(".{} is not supported", descriptors.suffixes.front()));
+  t.emit("wgmma.mma_async{}.{}.{}.{} {}, {}", product.mnemonic(), product.sum, product.a, product.b, vector_of(sums),
+         operands);
 
   time_product(t, product, OpClass::tensor_async, kWarpRows);
   // The four warps share one read of B.
@@ -191,7 +196,8 @@ void translate_tile_move(Translator& t) {
   const bool loads = t.stem() == "LDSM";
   const auto tiles = [&] { return vector_of(loads ? t.results(t.next(), count) : t.words(t.next(), count)); };
   const Text first = loads ? tiles() : next_address(t, "shared");
-  t.emit("{}matrix{}.x{}.shared.b16 {}, {}", loads ? "ld" : "st", form, count, first, loads ? next_address(t, "shared") : tiles());
+  t.emit("{}matrix{}.x{}.shared.b16 {}, {}", loads ? "ld" : "st", form, count, first,
+         loads ? next_address(t, "shared") : tiles());
 }
 
 const Rules kTensorRules{

@@ -20,7 +20,8 @@ Geometry geometry_named(std::string_view text) {
   const Text lower = lower_case(text);
   const bool layered = lower.find("array") != Text::npos;
   for (const auto& [name, count] : {std::pair{"1d", 1U}, {"2d", 2U}, {"3d", 3U}, {"cube", 3U}}) {
-    if (lower.find(name) != Text::npos) return {fmt::format("{}{}", layered ? "a" : "", name), count + (layered ? 1 : 0), layered};
+    if (lower.find(name) != Text::npos)
+      return {fmt::format("{}{}", layered ? "a" : "", name), count + (layered ? 1 : 0), layered};
   }
   throw Untranslatable(fmt::format("the geometry {} is not supported", text));
 }
@@ -68,7 +69,8 @@ Text offsets_in(Translator& t, const Text& packed, unsigned axes, bool gathers) 
 void translate_fetch(Translator& t) {
   const bool gathers = t.stem() == "TLD4", has_gradients = t.stem() == "TXD";
   const Text channel = gathers ? t.take_required({"R", "G", "B", "A"}) : "";
-  const bool shared_out = t.take("SCR"), has_level = t.take("LL"), has_offsets = t.take("AOFFI"), halves = t.take("F16");
+  const bool shared_out = t.take("SCR"), has_level = t.take("LL"), has_offsets = t.take("AOFFI"),
+             halves = t.take("F16");
   t.allow({"B", "LZ", "RN", "NODEP"});
   if (const Text absent = t.optional_predicate_result(); absent != kSink) t.emit("mov.pred {}, 0", absent);
   const Operand later_results = t.next(), first_results = t.next(), first = t.next();
@@ -87,15 +89,17 @@ void translate_fetch(Translator& t) {
   if (total > in_first) std::ranges::copy(t.words(rest.front(), total - in_first), std::back_inserter(sources));
   if (has_gradients) std::ranges::rotate(sources, sources.begin() + handles);  // which has its handle first
   if (handle.empty()) handle = sources[geometry.coordinates];
-  const Text offsets = has_offsets ? offsets_in(t, sources.back(), geometry.coordinates - (geometry.layered ? 1 : 0), gathers) : "";
+  const Text offsets =
+      has_offsets ? offsets_in(t, sources.back(), geometry.coordinates - (geometry.layered ? 1 : 0), gathers) : "";
   sources.resize(geometry.coordinates);
 
   // Halves come two to a register, and so in at most two.
   std::vector<Text> results = channels_of(t, later_results, first_results, halves ? 1 : mask);
   if (halves && mask != 15) throw Untranslatable("a fetch of some channels as halves is not supported");
   if (halves) results = {results.front(), t.result(later_results)};
-  t.emit("{}.{}.{}.{} {}, [{}, {}]{}", gathers ? "tld4." + channel : "tex", geometry.name, halves ? "v2.f16x2" : "v4.u32",
-         t.stem() == "TLD" ? "s32" : "f32", vector_of(results), object_of(t, handle), vector_of(sources), offsets);
+  t.emit("{}.{}.{}.{} {}, [{}, {}]{}", gathers ? "tld4." + channel : "tex", geometry.name,
+         halves ? "v2.f16x2" : "v4.u32", t.stem() == "TLD" ? "s32" : "f32", vector_of(results), object_of(t, handle),
+         vector_of(sources), offsets);
 }
 
 void translate_size_query(Translator& t) {
@@ -105,7 +109,8 @@ void translate_size_query(Translator& t) {
   if (t.next(Kind::name).name != "TEX_HEADER_DIMENSION") throw Untranslatable("only a query of the size is supported");
   const bool has_handle = t.operands_left() > 1;
   const Text object = object_of(t, has_handle ? take_handle(t) : t.word(source));
-  const std::vector<Text> results = channels_of(t, later_results, first_results, static_cast<unsigned>(t.has_more() ? t.immediate() : 15));
+  const std::vector<Text> results =
+      channels_of(t, later_results, first_results, static_cast<unsigned>(t.has_more() ? t.immediate() : 15));
   constexpr std::array kAnswers{"width", "height", "depth", "num_mipmap_levels"};
   for (std::size_t index = 0; index < kAnswers.size(); ++index) {
     if (results[index] != kSink) t.emit("txq.{}.b32 {}, [{}]", kAnswers[index], results[index], object);
@@ -127,10 +132,12 @@ void translate_surface_access(Translator& t) {
   if (!address.terms.empty()) coordinates = t.words(address.terms.front(), geometry.coordinates);
   if (geometry.layered) std::ranges::rotate(coordinates, coordinates.end() - 1);
   if (!loads) values = vector_of(t.words(t.next(), size.registers));
-  const Text image = fmt::format("[{}, {}]", object_of(t, t.operands_left() == 1 ? t.word() : take_handle(t)), vector_of(coordinates));
+  const Text image =
+      fmt::format("[{}, {}]", object_of(t, t.operands_left() == 1 ? t.word() : take_handle(t)), vector_of(coordinates));
   const AccessSize bits{"b" + size.type.substr(1), size.registers};
   if (loads && size.type.starts_with('s')) throw Untranslatable("a signed read of a surface is not supported");
-  t.emit("{}.b.{}{}.{} {}, {}", loads ? "suld" : "sust", geometry.name, bits.modifiers(), outside, loads ? values : image, loads ? image : values);
+  t.emit("{}.b.{}{}.{} {}, {}", loads ? "suld" : "sust", geometry.name, bits.modifiers(), outside,
+         loads ? values : image, loads ? image : values);
 }
 
 const Rules kTextureRules{

@@ -17,12 +17,14 @@ void emit_among_lanes(Translator& t, const Text& mnemonic, const Text& operands)
 void translate_shuffle(Translator& t) {
   const Text mode = t.take_required({"UP", "DOWN", "BFLY", "IDX"});
   const Text in_range = t.predicate_result(), result = t.result(), value = t.word(), lane = t.word(), clamp = t.word();
-  emit_among_lanes(t, fmt::format("shfl.{}.b32", mode), fmt::format("{}|{}, {}, {}, {}", result, in_range, value, lane, clamp));
+  emit_among_lanes(t, fmt::format("shfl.{}.b32", mode),
+                   fmt::format("{}|{}, {}, {}, {}", result, in_range, value, lane, clamp));
 }
 
 void translate_vote(Translator& t) {
   const Text mode = t.take_required({"ALL", "ANY", "EQ"});
-  const Text ballot = t.next_is(Kind::reg) ? t.result() : Text(kSink), verdict = t.predicate_result(), vote = t.predicate();
+  const Text ballot = t.next_is(Kind::reg) ? t.result() : Text(kSink), verdict = t.predicate_result(),
+             vote = t.predicate();
   const auto emit_vote = [&](const Text& result, const Text& kind, const Text& type) {
     if (result == kSink) return;
     const Text own = t.stem() == "VOTE" ? result : type == "pred" ? t.predicate_temporary() : t.temporary();
@@ -36,14 +38,17 @@ void translate_vote(Translator& t) {
 void translate_match(Translator& t) {
   const Text mode = t.take_required({"ALL", "ANY"});
   const bool is_wide = t.take("U64");
-  const Text all_match = t.optional_predicate_result(), result = t.result(), value = is_wide ? t.wide(t.next()) : t.word();
-  emit_among_lanes(t, fmt::format("match.{}.b{}", mode, is_wide ? 64 : 32), fmt::format("{}|{}, {}", result, all_match, value));
+  const Text all_match = t.optional_predicate_result(), result = t.result(),
+             value = is_wide ? t.wide(t.next()) : t.word();
+  emit_among_lanes(t, fmt::format("match.{}.b{}", mode, is_wide ? 64 : 32),
+                   fmt::format("{}|{}, {}", result, all_match, value));
 }
 
 void translate_reduce(Translator& t) {
   const Text operation = t.take_one_of({"OR", "XOR", "SUM", "MIN", "MAX"}, "and"), type = t.take_one_of({"S32"}, "u32");
   const Text result = t.result(), total = t.temporary();
-  emit_among_lanes(t, fmt::format("redux.{}.{}", operation == "sum" ? "add" : operation, type), fmt::format("{}, {}", total, t.word()));
+  emit_among_lanes(t, fmt::format("redux.{}.{}", operation == "sum" ? "add" : operation, type),
+                   fmt::format("{}, {}", total, t.word()));
   t.emit("sass.first.b32 {}, {}", result, total);
 }
 
@@ -59,18 +64,20 @@ void translate_elect(Translator& t) {
 // The predicate says in which lanes the value is another, so that a loop can take those next.
 void translate_to_uniform(Translator& t) {
   const bool accumulates = t.take("OR");
-  const Operand flag = t.next_is(Kind::predicate) ? t.next() : Operand{.kind = Kind::predicate, .number = Operand::kZero};
+  const Operand flag =
+      t.next_is(Kind::predicate) ? t.next() : Operand{.kind = Kind::predicate, .number = Operand::kZero};
   const Text differs = t.predicate_result(flag);
   Text result = t.result();
   if (result == kSink) result = t.temporary();
   const Text value = t.word();
   t.emit("sass.first.b32 {}, {}", result, value);
-  if (differs != kSink) t.emit("setp.ne.or.u32 {}, {}, {}, {}", differs, value, result, accumulates ? t.predicate(flag) : "0");
+  if (differs != kSink)
+    t.emit("setp.ne.or.u32 {}, {}, {}, {}", differs, value, result, accumulates ? t.predicate(flag) : "0");
 }
 
 const Rules kWarpRules{
-    {"SHFL", translate_shuffle},  {"VOTE VOTEU", translate_vote}, {"MATCH", translate_match},
-    {"REDUX", translate_reduce},  {"ELECT", translate_elect},     {"R2UR", translate_to_uniform},
+    {"SHFL", translate_shuffle}, {"VOTE VOTEU", translate_vote}, {"MATCH", translate_match},
+    {"REDUX", translate_reduce}, {"ELECT", translate_elect},     {"R2UR", translate_to_uniform},
 };
 
 }  // namespace
