@@ -114,7 +114,7 @@ std::shared_ptr<const ptx::Module> load_machine_code(const DeviceCode& code, con
   if (choice == "ptx" || (is_optional && (code.prefers_ptx || !is_known || find_tools("nvdisasm").empty())))
     return nullptr;
   try {
-    return load_cubin(cubin_for(code, architecture), code.name + ".cubin");
+    return load_cubin(cubin_for(code, architecture), code.ptx_file.empty() ? code.name + ".cubin" : code.ptx_file);
   } catch (const InputError&) {
     if (is_optional) return nullptr;
     throw;

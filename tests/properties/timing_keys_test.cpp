@@ -95,9 +95,10 @@ bool changes_some_timing(const ParamInfo& info) {
 }
 
 TEST(TimingKeys, EachChangesSomeResult) {
-  // These describe the card, say what it refuses or hangs on, or must change nothing.
+  // These describe the card, say what it runs, refuses or hangs on, or must change nothing.
   const std::vector<std::string_view> untimed{"engine.window_cycles",
-                                              "exec.stray_reads",
+                                              "exec.code",
+"exec.stray_reads",
                                               "memory.observer",
                                               "gpu.name",
                                               "gpu.hidden",

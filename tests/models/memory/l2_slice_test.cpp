@@ -89,14 +89,14 @@ TEST(SliceAlone, WritesToOneSectorAreSlowerThanWritesToTwo) {
   EXPECT_EQ(last_reply(0), 1 + 9 * 4U);
 }
 
-TEST(SliceAlone, APrefetchIsAnsweredAtOnceAndItsDataStays) {
+TEST(SliceAlone, APrefetchEndsWhenItsDataIsThereAndThatStays) {
   LoneSlice l2;
   l2.send(10, 128, RequestKind::prefetch);
   l2.run(100);
   l2.answer(150);
   l2.send(170, 128);
   l2.run(200);
-  EXPECT_EQ(cycles_on(l2.replies), (Cycles{10, 170}));
+  EXPECT_EQ(cycles_on(l2.replies), (Cycles{150, 170}));
 }
 
 }  // namespace

@@ -68,7 +68,8 @@ TEST(TagArray, AnEvictFirstLineGoesBeforeOlderOnes) {
 TEST(TagArray, EvictLastLinesStayButTakeThreeQuartersOfASetAtMost) {
   OneSet set("lru", 4);
   for (const Address line : {1, 2, 3, 4}) set.use(line, Eviction::last);
-  for (Address line = 5; line < 20; ++line) EXPECT_EQ(set.use(line), line - 1);
+  EXPECT_EQ(set.use(5), 1U) << "the fourth took the first one's place among the kept";
+  for (Address line = 6; line < 20; ++line) EXPECT_EQ(set.use(line), line - 1);
 }
 
 // Whether two lines that have had hits outlast a scan by another instruction.

@@ -173,7 +173,7 @@ TEST_F(CommandLine, EveryCommandHasAnExampleAndAPlaceInTheManPage) {
 
 TEST_F(CommandLine, CompletionKnowsCommandsOptionsAndValues) {
   EXPECT_EQ(warpsim({"complete", "--", "config", "sh"}).out, "show\n");
-  EXPECT_EQ(warpsim({"complete", "--", "run", "--co"}).out, "--cold\n");
+  EXPECT_EQ(warpsim({"complete", "--", "run", "--co"}).out, "--code\n--cold\n");
   EXPECT_EQ(warpsim({"complete", "--", "run", "--gpu", "h"}).out, "h100\nh200\n");
   EXPECT_EQ(warpsim({"complete", "--", "run", "--set", "l2.si"}).out, "l2.size=\n");
   EXPECT_EQ(warpsim({"complete", "--", "run", "sma"}).out, "");

@@ -205,12 +205,12 @@ TEST_F(Cuda, WithPerThreadStreamsTheDefaultStreamWaitsForNoOther) {
 
 TEST_F(Cuda, AProgramThatCannotRunIsToldTheFlagThatFixesIt) {
   const auto refusal = [&](const std::string& flag) {
-    const Outcome outcome = run(kUnlike, {"--nvcc-flag=" + flag});
+    const Outcome outcome = run(kUnlike, {"--nvcc-flag=" + flag, "--", "assertion"});
     EXPECT_EQ(outcome.status, 2);
     return outcome.err;
   };
   EXPECT_THAT(refusal("-cudart=static"), HasSubstr("-cudart shared"));
-  EXPECT_THAT(refusal("-gencode=arch=compute_80,code=sm_80"), HasSubstr("code=compute_80"));
+  EXPECT_THAT(refusal("-gencode=arch=compute_80,code=sm_80"), HasSubstr("it needs nvdisasm"));
 }
 
 TEST_F(Cuda, AProgramThatNeedsAClosedLibraryOrTheDriverIsRefusedByName) {

@@ -20,7 +20,7 @@ constexpr auto kSpecialNames = std::to_array<SpecialName>({
     {"SR_VIRTUALSMID", "%smid"}, {"SR_CgaCtaId", "%cluster_ctarank"},
     {"SR_CLOCKLO", "%clock64"}, {"SR_CLOCKHI", "%clock_hi"},
     {"SR_GLOBALTIMERLO", "%globaltimer"}, {"SR_GLOBALTIMERHI", "%globaltimer_hi"},
-    {"SRZ", "0"},
+    {"SRZ", "0"}, {"SR_LMEMHIOFF", "0"},
 });
 // clang-format on
 
