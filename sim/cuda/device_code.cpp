@@ -38,16 +38,6 @@ std::string run_for(unsigned architecture, const std::string& tool, const std::v
   }
 }
 
-std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t> symbols) {
-  std::vector<std::string> arguments{"-c", "-hex", "-g", std::string(kToolInput)};
-  if (!symbols.empty()) arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(symbols, ","))});
-  try {
-    return run_for(cubin.architecture(), "nvdisasm", arguments, cubin.bytes());
-  } catch (const InputError& failure) {
-    throw InputError(fmt::format("cannot read the machine code of {}: {}", cubin.name(), failure.what()));
-  }
-}
-
 // PTX that names no source file becomes its own, so that results and faults still have its lines.
 std::string with_source_lines(const DeviceCode& code) {
   std::string text = code.ptx.substr(0, code.ptx.find('\0'));
@@ -94,6 +84,16 @@ std::string cubin_for(const DeviceCode& code, unsigned architecture) {
 }
 
 }  // namespace
+
+std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t> symbols) {
+  std::vector<std::string> arguments{"-c", "-hex", "-g", std::string(kToolInput)};
+  if (!symbols.empty()) arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(symbols, ","))});
+  try {
+    return run_for(cubin.architecture(), "nvdisasm", arguments, cubin.bytes());
+  } catch (const InputError& failure) {
+    throw InputError(fmt::format("cannot read the machine code of {}: {}", cubin.name(), failure.what()));
+  }
+}
 
 std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, sass::Wanted wanted) {
   return sass::load_cubin(std::move(bytes), std::move(name), disassemble, wanted);

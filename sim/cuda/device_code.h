@@ -26,6 +26,9 @@ std::shared_ptr<const ptx::Module> load_machine_code(const DeviceCode& code, con
 // For code that has no PTX. Throws InputError if exec.code asks for that.
 void refuse_ptx_choice(const std::string& name, const Config& config);
 
+// A sass::Disassembler that runs the installed nvdisasm.
+std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t> symbols);
+
 // Throws InputError if there is no nvdisasm that reads it.
 std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name,
                                               sass::Wanted wanted = sass::Wanted::some_kernels);

@@ -1,5 +1,6 @@
 #include "sim/cuda/toolkit.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -77,6 +78,12 @@ std::vector<fs::path> find_tools(const std::string& name) {
       tools.push_back(absolute(tool));
   }
   return tools;
+}
+
+fs::path library_folder() {
+  Dl_info self{};
+  dladdr(&kLargestOutput, &self);
+  return fs::absolute(self.dli_fname).parent_path();
 }
 
 std::string version_of(const fs::path& tool) {

@@ -12,6 +12,9 @@ namespace warpsim::cudart {
 // PATH, in /usr/local/cuda/bin and in /usr/local/cuda-*/bin, in this order.
 std::vector<std::filesystem::path> find_tools(const std::string& name);
 
+// Where libwarpsim is. The parts that go into users' programs are in folders beside it.
+std::filesystem::path library_folder();
+
 // Its real path, size and time, which change when it is replaced.
 std::string version_of(const std::filesystem::path& tool);
 

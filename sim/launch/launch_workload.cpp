@@ -1,12 +1,11 @@
 // Runs a launch file: places its buffers, makes its launches, then prints, saves and checks what they left.
 #include <fmt/format.h>
 
-#include <cstdio>
-#include <fstream>
 #include <map>
 
 #include "sim/cuda/device_code.h"
 #include "sim/session/executed_kernel.h"
+#include "sim/session/text_output.h"
 #include "sim/session/workload.h"
 #include "traces/base/error.h"
 #include "traces/base/text_file.h"
@@ -20,13 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using formats::Buffer;
-
-exec::TextSink open_output(const fs::path& path) {
-  if (path.empty()) return [](std::string_view text) { fmt::print("{}", text); };
-  const auto file = std::make_shared<std::ofstream>(path, std::ios::binary);
-  if (!*file) throw InputError(fmt::format("{}: cannot write it", path.string()));
-  return [file](std::string_view text) { *file << text << std::flush; };
-}
 
 std::shared_ptr<const ptx::Module> read_cubin(std::string bytes, std::string name) {
   return cudart::load_cubin(std::move(bytes), std::move(name));
@@ -166,7 +158,7 @@ class LaunchWorkload final : public Workload {
   }
 
   int run(Client& client) override {
-    LaunchRun(file_, client, open_output(output_), force_).run();
+    LaunchRun(file_, client, open_text_output(output_), force_).run();
     return 0;
   }
 

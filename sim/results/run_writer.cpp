@@ -183,6 +183,7 @@ void RunWriter::write_launch(const LaunchReport& report) {
   add_kernel_.add(module_id(report));
   add_kernel_.add(unless_empty(listing));
   add_kernel_.add(!report.program ? "trace" : report.program->is_machine_code() ? "machine" : "ptx");
+  add_kernel_.add(unless_empty(report.ranges));
   add_kernel_.finish();
   if (result != nullptr) {
     add_counters_.with(id_, report.launch);

@@ -38,7 +38,7 @@ Definitions missing_from(const Database& database, const Database& current, std:
   return missing;
 }
 
-// Version 1 has no kernel_results.code.
+// Version 1 has no kernel_results.code, nor the column after it.
 constexpr std::string_view kCodeOfVersion1 = "CASE WHEN module_id IS NULL THEN 'trace' ELSE 'ptx' END";
 
 // Version 1 stored the names of files byte for byte.
@@ -73,7 +73,9 @@ void upgrade_schema(const Database& database) {
     for (const auto& [name, sql] : missing_from(database, current, type)) database.execute(sql);
   }
   database.execute(
-      fmt::format("ALTER TABLE kernel_results ADD code TEXT; UPDATE kernel_results SET code = {}", kCodeOfVersion1));
+      fmt::format("ALTER TABLE kernel_results ADD code TEXT; ALTER TABLE kernel_results ADD nvtx_range TEXT; UPDATE "
+                  "kernel_results SET code = {}",
+                  kCodeOfVersion1));
   for (const auto& [name, sql] : definitions_in(current, "view")) {
     database.execute(fmt::format("DROP VIEW IF EXISTS {}; {}", sql_name(name), sql));
   }
@@ -85,7 +87,8 @@ void show_as_upgraded(const Database& database) {
   Definitions temporary = missing_from(database, current, "table");
   temporary.merge(definitions_in(current, "view"));
   temporary["kernel_results"] =
-      fmt::format("CREATE VIEW kernel_results AS SELECT *, {} AS code FROM main.kernel_results", kCodeOfVersion1);
+      fmt::format("CREATE VIEW kernel_results AS SELECT *, {} AS code, NULL AS nvtx_range FROM main.kernel_results",
+                  kCodeOfVersion1);
   // A view in the file cannot see temporary ones, so the views of sweeps and of users get a temporary copy too.
   temporary.merge(definitions_in(database, "view"));
   for (const auto& [name, sql] : temporary) database.execute("CREATE TEMP" + sql.substr(sql.find(' ')));

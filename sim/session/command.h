@@ -40,6 +40,7 @@ struct KernelCommand {
   // Computes the values of the blocks from `first` up to `end` without timing them, and returns how many warp
   // instructions that took. A trace has no values, and leaves it empty.
   std::function<std::uint64_t(std::uint64_t first, std::uint64_t end, const BlockProgress&)> execute{};
+  std::string ranges{};  // the NVTX ranges that a captured launch was in, with "/" between them
 };
 
 // `fill` is a memset, and `peer` a copy between two GPUs.

@@ -25,6 +25,7 @@ struct LaunchReport {
   std::shared_ptr<const ptx::Program> program;  // if it came from PTX
   std::optional<LaunchResult> result;           // nothing if it was only executed
   bool estimated = false;                       // the result was extrapolated from a sample
+  std::string ranges{};                         // as in KernelCommand
 };
 
 struct CopyReport {

@@ -218,7 +218,8 @@ void Machine::schedule_kernel_end(const TaskPtr& task, std::optional<LaunchResul
                           .shape = result ? result->shape : catalog_.resolve(kernel),
                           .program = kernel.program,
                           .result = std::move(result),
-                          .estimated = estimated};
+                          .estimated = estimated,
+                          .ranges = kernel.ranges};
       end(*task, span.end_ns);
       order_.finished(std::move(report));
     });

@@ -24,7 +24,9 @@ Replays::Replays(const Sweep& sweep, const std::vector<std::size_t>& points) {
   if (!sweep.session.selection.kernels.empty()) return;  // a recording needs every launch timed
   for (const std::size_t number : points) {
     const Point& point = sweep.points[number];
-    if (!formats::trace_kind(sweep.workloads[point.workload].path))
+    // A recording has neither a capture's ranges nor its checks.
+    const std::filesystem::path& path = sweep.workloads[point.workload].path;
+    if (!formats::trace_kind(path) && path.extension() != ".wcap")
       ++groups_[group_of(point, sweep.config_of(point))].points_left;
   }
 }

@@ -39,7 +39,8 @@ constexpr auto kDriverWords = std::to_array<DriverWordPlace>({
 
     {{0x40, 4, "%envreg0"}, kHopper}, {{0x44, 4, "%envreg1"}, kHopper}, {{0x48, 4, "%envreg2"}, kHopper},
     {{0x68, 4, "%reserved_smem_offset_end"}, kHopper}, {{0x6c, 4, "%reserved_smem_offset_1"}, kHopper},
-    {{0xd0, 8, "%constants_address"}, kHopper}, {{0x13c, 4, "%block_shared_bytes"}, kHopper},
+    {{0xc0, 8, "%bank_address"}, kHopper}, {{0xd0, 8, "%constants_address"}, kHopper},
+    {{0x13c, 4, "%block_shared_bytes"}, kHopper},
     {{0x140, 4, "%is_explicit_cluster"}, kHopper}, {{0x144, 4, "%cluster_nctaid.x"}, kHopper},
     {{0x148, 4, "%cluster_nctaid.y"}, kHopper}, {{0x14c, 4, "%cluster_nctaid.z"}, kHopper},
     {{0x150, 4, "%inverse_cluster_size.x"}, kHopper}, {{0x154, 4, "%inverse_cluster_size.y"}, kHopper},

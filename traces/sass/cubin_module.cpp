@@ -56,7 +56,7 @@ class CubinModule final : public ptx::MachineModule {
       throw InputError(fmt::format("{} is machine code for sm_{}, and warpsim executes that of sm_{} to sm_{}",
                                    cubin_.name(), cubin_.architecture(), kFirstArchitecture, kLastArchitecture));
     }
-    if (cubin_.kernels().empty()) return;
+    if (cubin_.kernels().empty() || wanted == Wanted::each_kernel) return;
     if (wanted == Wanted::all_kernels || cubin_.bytes().size() <= kSmallCubinBytes) {
       whole_listing_ = std::make_shared<const Listing>(disassembler_(cubin_, {}), cubin_.name());
     } else {

@@ -16,7 +16,12 @@ inline constexpr unsigned kFirstArchitecture = 70, kLastArchitecture = 90;
 // Throws InputError.
 using Disassembler = std::function<std::string(const Cubin& cubin, std::span<const std::uint32_t> symbols)>;
 
-enum class Wanted : std::uint8_t { some_kernels, all_kernels };
+// What is disassembled.
+enum class Wanted : std::uint8_t {
+  some_kernels,  // as suits the size of the cubin
+  all_kernels,   // at once
+  each_kernel,   // only when it is used
+};
 
 // Throws InputError if the cubin is damaged, or is for a GPU whose code is not supported or cannot be disassembled.
 std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, Disassembler disassembler,

@@ -80,6 +80,7 @@ CREATE TABLE kernel_results (
   module_id TEXT,
   listing_id TEXT,
   code TEXT,  -- what ran: machine, ptx or trace
+  nvtx_range TEXT,  -- of a capture: the open ranges, outermost first, with "/" between them
   PRIMARY KEY (run_id, launch)
 ) WITHOUT ROWID;
 

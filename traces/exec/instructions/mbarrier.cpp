@@ -19,7 +19,7 @@ constexpr std::uint32_t kMostArrivals = (1U << 20) - 1;
 // Slots. The state that an arrival returns holds the parity of its phase in bit 0 and the pending count above bit 32.
 constexpr unsigned kResult = 0;
 constexpr unsigned kOperand = 1;  // a count, a state or a parity
-constexpr unsigned kBytes = 2;
+constexpr unsigned kBytes = 2, kFirstParity = 2;
 
 struct Reference {
   StateSpace space = StateSpace::generic;
@@ -43,7 +43,9 @@ std::uint32_t value_of(const Warp& warp, const Operation& op, unsigned slot, uns
   return warp.row<std::uint32_t>(op.slots[slot])[lane];
 }
 
-std::uint32_t parity_of(const Mbarrier& barrier) { return (barrier.phase - barrier.first_phase) & 1; }
+std::uint32_t parity_of(const Mbarrier& barrier) {
+  return (barrier.phase - barrier.first_phase + barrier.first_parity) & 1;
+}
 
 void record_store(Warp& warp, const Operation& op, LaneMask lanes) {
   warp.record_access(op.kept<Reference>().space, warp.addresses(op.kept<Reference>().address), lanes, kMbarrierBytes);
@@ -60,6 +62,7 @@ void initialise(Warp& warp, const Operation& op, LaneMask lanes) {
     const auto [entry, is_new] = place.block->mbarriers.try_emplace(place.offset);
     const std::uint32_t phase = is_new ? 0 : entry->second.phase + 1;
     entry->second = {.expected = count, .pending = count, .phase = phase, .first_phase = phase, .valid = true};
+    entry->second.first_parity = value_of(warp, op, kFirstParity, lane);
   });
   record_store(warp, op, lanes);
 }
@@ -137,8 +140,10 @@ Operation on_mbarrier(Decoder& decoder, std::size_t address_index, Operation op)
   return op;
 }
 
+// Only machine code has the third operand.
 Operation decode_init(Decoder& decoder) {
-  return on_mbarrier(decoder, 0, {.handler = initialise, .slots = {Slot{}, decoder.source(1, Type::u32)}});
+  const Slot parity = decoder.operand_count() > 2 ? decoder.source(2, Type::u32) : decoder.constant(0, Type::u32);
+  return on_mbarrier(decoder, 0, {.handler = initialise, .slots = {Slot{}, decoder.source(1, Type::u32), parity}});
 }
 
 Operation decode_arrive(Decoder& decoder) {

@@ -21,8 +21,9 @@ inline constexpr unsigned kMostWarpgroups = 8;
 struct Mbarrier {
   std::int64_t expected = 0, pending = 0;  // arrivals
   std::int64_t pending_bytes = 0;
-  std::uint32_t phase = 0;        // counts on when the mbarrier is initialised again, so that records stay distinct
-  std::uint32_t first_phase = 0;  // the one that the program calls 0
+  std::uint32_t phase = 0;         // counts on when the mbarrier is initialised again, so that records stay distinct
+  std::uint32_t first_phase = 0;   // the one that the program calls 0
+  std::uint32_t first_parity = 0;  // which machine code can choose
   std::int32_t signals = 0, last_signals = 0;  // records that this phase and the one before were given
   bool valid = false;
 };

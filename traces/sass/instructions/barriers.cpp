@@ -35,8 +35,9 @@ void translate_initialise(Translator& t) {
   t.time_as(OpClass::store);
   if (t.result() != kSink) throw Untranslatable("an mbarrier's old state is not supported");
   const Text where = next_address(t, "shared");
-  const Text count = t.compute("sub.s32", {kCountLimit, t.compute("bfe.u32", {t.word(), "1", "20"})});
-  t.emit("mbarrier.init.shared.b64 {}, {}", where, count);
+  const std::vector<Text> state = t.words(t.next(), 2);
+  const Text count = t.compute("sub.s32", {kCountLimit, t.compute("bfe.u32", {state[0], "1", "20"})});
+  t.emit("mbarrier.init.shared.b64 {}, {}, {}", where, count, t.compute("shr.u32", {state[1], "31"}));
 }
 
 // A1T0 and its kin say what is added to the arrivals and to the bytes: 0, 1, the register, or (X) its negative.

@@ -175,7 +175,9 @@ void translate_group_product(Translator& t) {
 }
 
 void translate_warpgroup(Translator& t) {
-  if (t.take_required({"ARRIVE", "DEPBAR"}) == "arrive") {
+  const Text kind = t.take_required({"ARRIVE", "WAIT", "DEPBAR"});
+  if (kind == "wait") return t.time_as(OpClass::nop);  // for the arrivals, which the ARRIVE before it has gathered
+  if (kind == "arrive") {
     t.time_as(OpClass::barrier, kWarpgroupBarrier);
     return t.emit("wgmma.fence.sync.aligned");
   }

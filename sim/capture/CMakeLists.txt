@@ -1,0 +1,2 @@
+warpsim_part(sim_capture)
+warpsim_optimize(sim_capture warm)
