@@ -124,7 +124,7 @@ class TraceWorkload final : public Workload {
 };
 
 const RegisterWorkload kTraces{{
-    .description = "a trace (.wtrace, .wtz), an Accel-Sim trace (kernelslist.g, its folder, .traceg)",
+    .description = "a trace (.wtrace, .wtz), an Accel-Sim trace (kernelslist.g, its folder, .traceg, .tracez)",
     .recognises = [](const std::filesystem::path& path,
                      std::string_view head) { return formats::trace_kind(path, head).has_value(); },
     .open =

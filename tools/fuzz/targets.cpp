@@ -109,11 +109,13 @@ void read_binary_trace(std::string_view input, const fs::path& folder) {
   replay(saved(folder / "input.wtz", packed ? std::string(input) : pack_sections(input, folder)));
 }
 
-// A kernel's file, which may follow a list and a form feed.
+// A kernel's file, which may follow a list and a form feed. A header that ends in a zero byte starts a .tracez file.
 void read_accelsim(std::string_view input, const fs::path& folder) {
   const std::size_t end = input.starts_with("Memcpy") ? input.find('\f') : std::string_view::npos;
   const bool listed = end != std::string_view::npos;
-  const fs::path kernel = saved(folder / "kernel-1.traceg", input.substr(listed ? end + 1 : 0));
+  const bool packed = input.starts_with('-') && input.find('\0') != std::string_view::npos;
+  const fs::path kernel =
+      saved(folder / (packed ? "kernel-1.tracez" : "kernel-1.traceg"), input.substr(listed ? end + 1 : 0));
   replay(listed ? saved(folder / "kernelslist.g", input.substr(0, end)) : kernel);
 }
 

@@ -81,6 +81,9 @@ LineReader::LineReader(const std::filesystem::path& path)
 
 LineReader::LineReader(std::string name, std::string text) : name_(std::move(name)), buffer_(std::move(text)) {}
 
+LineReader::LineReader(std::string name, std::function<std::size_t(char*, std::size_t)> read)
+    : name_(std::move(name)), read_(std::move(read)) {}
+
 // UTF-8 streams as it is. What an editor saved in another way is small enough to decode whole.
 void LineReader::decode_if_needed() {
   if (buffer_.starts_with("\xef\xbb\xbf")) start_ = 3;

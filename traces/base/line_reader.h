@@ -17,6 +17,8 @@ class LineReader {
   // Throws InputError if the file cannot be read.
   explicit LineReader(const std::filesystem::path& path);
   LineReader(std::string name, std::string text);
+  // `read` fills a buffer of the given size, and returns how many bytes it gave: 0 only at the end.
+  LineReader(std::string name, std::function<std::size_t(char*, std::size_t)> read);
 
   // Without its line end; it holds until the next call. Nothing at the end of the file.
   std::optional<std::string_view> next();

@@ -53,7 +53,7 @@ TraceFile::TraceFile(const fs::path& path, const fs::path& scratch_folder)
   if (!kind) {
     throw InputError(
         fmt::format("{}: this is not a trace: expected a .wtrace or .wtz file, or an Accel-Sim "
-                    "kernelslist.g, its folder or a .traceg file",
+                    "kernelslist.g, its folder, or a .traceg or .tracez file",
                     path.string()));
   }
   if (kind == TraceKind::accelsim) {

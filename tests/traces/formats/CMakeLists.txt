@@ -1,1 +1,1 @@
-warpsim_tests(formats_tests LibLZMA::LibLZMA)
+warpsim_tests(formats_tests LibLZMA::LibLZMA PkgConfig::zstd)

@@ -8,6 +8,8 @@
 
 namespace warpsim::formats::accelsim {
 
+inline constexpr std::uint32_t kFirstWithClusters = 90;  // an architecture
+
 struct Header {
   LaunchShape shape;
   bool has_grid = false, has_block = false;

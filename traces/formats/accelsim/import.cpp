@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "traces/base/error.h"
 #include "traces/formats/accelsim/kernel_file.h"
 #include "traces/formats/accelsim/opcodes.h"
 
@@ -30,12 +31,33 @@ bool starts_a_kernel(std::string_view text) {
   return text.starts_with("-kernel ") || text.starts_with("#traces format");
 }
 
-// The tracer writes into a folder named traces.
-std::optional<fs::path> list_in(const fs::path& folder) {
-  for (const char* name : {"kernelslist.g", "traces/kernelslist.g", "kernelslist", "traces/kernelslist"}) {
-    if (is_file(folder / name)) return folder / name;
+// The tracer writes a list for each CUDA context, into a folder named traces. Post-processing adds lists that end in
+// .g, and names the first of them kernelslist.g. Those are taken if there are any.
+std::vector<fs::path> lists_in(const fs::path& given) {
+  for (const bool grouped : {true, false}) {
+    for (const fs::path& folder : {given, given / "traces"}) {
+      std::vector<fs::path> lists;
+      std::error_code error;
+      for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+        const std::string stem = entry.path().stem().string();
+        const bool is_list = stem == "kernelslist" || stem.starts_with("kernelslist_ctx_");
+        if (is_list && entry.path().extension() == (grouped ? ".g" : "") && is_file(entry)) lists.push_back(entry);
+      }
+      std::ranges::sort(lists);
+      if (!lists.empty()) return lists;
+    }
   }
-  return std::nullopt;
+  return {};
+}
+
+bool is_call(std::string_view line) { return line.find(',') != std::string_view::npos && !names_a_kernel(line); }
+
+bool lists_a_kernel(const fs::path& list) {
+  LineReader lines(list);
+  while (const auto line = lines.next_filled()) {
+    if (!line->starts_with('#') && !is_call(*line)) return true;
+  }
+  return false;
 }
 
 class Import {
@@ -43,7 +65,7 @@ class Import {
   Import(File scratch, std::vector<fs::path>& inputs) : writer_(std::move(scratch)), inputs_(inputs) {}
 
   std::shared_ptr<const Recording> run(const fs::path& given) && {
-    const fs::path path = list_in(given).value_or(given);
+    const fs::path path = chosen_in(given);
     writer_.catalogue().origin = "the Accel-Sim trace " + path.filename().string();
     const bool one_kernel =
         names_a_kernel(path.string()) || starts_a_kernel(LineReader(path).next_filled().value_or(""));
@@ -53,12 +75,29 @@ class Import {
   }
 
  private:
+  // Nothing says how the work of two contexts was ordered, so one is replayed.
+  fs::path chosen_in(const fs::path& given) {
+    const std::vector<fs::path> lists = lists_in(given);
+    if (lists.size() < 2) return lists.empty() ? given : lists[0];
+    std::vector<std::string> names;
+    for (const fs::path& list : lists) {
+      if (lists_a_kernel(list)) names.push_back(list.filename().string());
+    }
+    if (names.size() > 1) {
+      const std::string several =
+          fmt::format("{}: there are lists for several CUDA contexts: {}", given.string(), fmt::join(names, ", "));
+      if (names[0].starts_with("kernelslist_ctx_")) throw InputError(several + "; give the one to replay");
+      writer_.catalogue().warnings.push_back(several + "; only the first is replayed, so give the others by name");
+    }
+    return names.empty() ? lists[0] : lists[0].parent_path() / names[0];
+  }
+
   void add_list(const fs::path& path) {
     inputs_.push_back(path);
     LineReader lines(path);
     while (const auto line = lines.next_filled()) {
       if (line->starts_with('#')) continue;
-      if (line->find(',') != std::string_view::npos && !names_a_kernel(*line)) {
+      if (is_call(*line)) {
         add_call(lines, *line);
       } else {
         add_kernel(listed_file(lines, path.parent_path(), *line));
@@ -67,12 +106,13 @@ class Import {
     if (writer_.catalogue().launches.empty()) lines.fail("the list names no kernel trace");
   }
 
-  // People compress or unpack the files and leave the list as it was.
+  // People compress, unpack or group the files and leave the list as it was.
   static fs::path listed_file(const LineReader& lines, const fs::path& folder, std::string_view name) {
     const fs::path path = folder / name;
-    for (const fs::path& candidate : {path, fs::path(path) += ".xz",
-                                      path.extension() == ".xz" ? folder / fs::path(name).replace_extension() : path}) {
-      if (is_file(candidate)) return candidate;
+    if (is_file(path)) return path;
+    const fs::path plain = path.extension() == ".xz" ? fs::path(path).replace_extension() : path;
+    for (const char* ending : {"", ".xz", "z", "g", "g.xz"}) {
+      if (fs::path candidate = fs::path(plain) += ending; is_file(candidate)) return candidate;
     }
     lines.fail_at(name, fmt::format("there is no file {}; the names in a list are relative to it", path.string()));
   }
@@ -89,7 +129,7 @@ class Import {
       return;
     }
     CopyCall copy{.kind = call == "memcpyhtod" ? Transfer::host_to_device : Transfer::device_to_host};
-    copy.destination = fields.number<Address>("an address", 16) & ((Address{1} << 48) - 1);
+    copy.destination = fields.number<Address>("an address", 16) & kGlobalMask;
     const std::string_view size = fields.rest();
     copy.bytes = fields.number<std::uint64_t>("a size in bytes");
     if (copy.bytes > kMaxCopyBytes || !fields.rest().empty())
@@ -116,6 +156,12 @@ class Import {
     writer_.catalogue().warnings.push_back(
         fmt::format("unknown opcodes are timed as the nearest class, and counted in trace.unknown_opcodes: {}",
                     fmt::join(unknown, ", ")));
+    if (std::ranges::any_of(unknown, [](const std::string& opcode) { return opcode.starts_with("SYNCS"); })) {
+      writer_.catalogue().warnings.emplace_back(
+          "the trace lacks the register values of its mbarriers, so nothing waits on them; trace the program again "
+          "with "
+          "a current tracer and ALLOW_REG_VAL_TRACING=1");
+    }
   }
 
   RecordingWriter writer_;
@@ -127,7 +173,7 @@ class Import {
 }  // namespace
 
 bool recognises(const fs::path& path, std::string_view head) {
-  return list_in(path) || names_a_kernel(path.string()) ||
+  return !lists_in(path).empty() || names_a_kernel(path.string()) ||
          lower_case(path.filename().string()).starts_with("kernelslist") || starts_a_kernel(head) ||
          head.starts_with("MemcpyHtoD,") || path.extension() == ".g";
 }

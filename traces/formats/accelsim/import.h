@@ -1,4 +1,4 @@
-// Accel-Sim traces: a list of kernels (kernelslist.g or kernelslist), the folder that holds one, or one kernel's file.
+// Accel-Sim traces: a list of kernels (kernelslist*), the folder that holds one, or one kernel's file.
 #pragma once
 
 #include <filesystem>

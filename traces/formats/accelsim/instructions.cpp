@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::uint32_t kMostOperands = 16, kWidestAccess = 16;
 constexpr std::size_t kMostInstructions = 1 << 19;  // different ones, in a kernel
-constexpr Address kWindowBytes = 16 << 20;          // of shared or local memory, in the generic address space
-constexpr Address kGlobalMask = (Address{1} << 48) - 1, kConstantMask = 0xffff;
+constexpr Address kConstantMask = 0xffff;
+constexpr Address kClusterWindowBytes = 16 * kWindowBytes;  // the shared memories of the largest cluster, by rank
 
 // kNoReg for the registers that always read as zero or true.
 Reg register_named(std::string_view name, const Fields& fields) {
@@ -31,10 +31,10 @@ Reg register_named(std::string_view name, const Fields& fields) {
 
 std::uint8_t width_of(Reg reg, std::uint8_t width) { return reg >= uniform_reg(0) ? width : std::uint8_t{1}; }
 
-std::uint32_t records_of(OpClass kind, bool has_addresses) {
-  if (kind == OpClass::async_copy) return 2;
-  const bool accesses = kind >= OpClass::load && kind <= OpClass::prefetch;
-  return accesses || kind == OpClass::sleep || (kind == OpClass::constant_load && has_addresses) ? 1 : 0;
+std::uint32_t records_of(const MachineOpcode& meaning, bool has_addresses) {
+  const OpClass kind = meaning.op.kind;
+  const bool has_optional_record = meaning.names_barrier || (kind == OpClass::constant_load && has_addresses);
+  return has_optional_record ? 1 : warpsim::records_of(kind).least;
 }
 
 // A trace has no reuse flags. The assembler sets one where the next instruction reads the same register in that slot.
@@ -45,6 +45,16 @@ std::uint8_t reused_sources(const Op& previous, const Op& op) {
     if (reg >= general_reg(0) && reg == previous.sources[slot] && reg != previous.result) reused |= 1U << slot;
   }
   return previous.pc + kOpBytes == op.pc && previous.kind == op.kind ? static_cast<std::uint8_t>(reused) : 0;
+}
+
+void add_bulk_record(Space space, const BulkCopy& copy, ptx::WarpChunk& chunk) {
+  const std::size_t first = chunk.lists.size();
+  if (space == Space::global) {
+    chunk.lists.insert(chunk.lists.end(), copy.runs.begin(), copy.runs.end());
+  } else {
+    chunk.lists.insert(chunk.lists.end(), {0, copy.bytes});
+  }
+  chunk.records.push_back(Record::runs(space, first, static_cast<std::int32_t>((chunk.lists.size() - first) / 2)));
 }
 
 // Before Volta, an instruction has 8 bytes, and each fourth slot holds scheduling bits.
@@ -61,7 +71,14 @@ const Executed& InstructionReader::read(Fields& fields) {
   executed_.mask = fields.number<LaneMask>("a mask of 8 hexadecimal digits", 16);
   const std::size_t known = forms_.size();
   executed_.op = identify(pc, fields);
-  if (forms_[executed_.op].width > 0) read_addresses(fields);
+  const Form& form = forms_[executed_.op];
+  const MachineOpcode& meaning = form.meaning;
+  if (form.width > 0) read_addresses(fields);
+  if (meaning.is_bulk) {
+    read_bulk_copy(fields, meaning.space == Space::global, executed_.copy);
+  } else if (uses_phase(meaning.op.kind) || meaning.mbarrier.initialises || meaning.names_barrier) {
+    read_line_end(fields, form.results + form.sources, executed_.end);
+  }
   if (forms_.size() > known) {
     listing_.ops.back().site.source_line = source_line;
     apply_immediate(fields);
@@ -89,8 +106,8 @@ std::uint32_t InstructionReader::identify(std::uint32_t pc, Fields& fields) {
   const Operands operands = read_operands(fields);
   const std::string_view fixed = trimmed(text.substr(0, text.size() - fields.rest().size()));
   ops_at_.emplace(pc, forms_.size());
-  add_op({pc, std::string(fixed), machine_opcode(operands.opcode, !operands.results.empty(), operands.width > 0),
-          operands.width},
+  add_op({pc, std::string(fixed), machine_opcode(operands.opcode, evidence_of(operands, fields)), operands.width, 0,
+          operands.results.size(), operands.sources.size()},
          operands, fields);
   return static_cast<std::uint32_t>(forms_.size() - 1);
 }
@@ -107,11 +124,28 @@ InstructionReader::Operands InstructionReader::read_operands(Fields& fields) {
   return operands;
 }
 
+Evidence InstructionReader::evidence_of(const Operands& operands, Fields rest) const {
+  constexpr std::uint32_t kFirstWithValues = 6;
+  const auto is_general = [](std::string_view name) { return name.starts_with('R'); };
+  Evidence evidence{.has_result = !operands.results.empty(),
+                    .has_addresses = operands.width > 0,
+                    .discards_result = !operands.results.empty() && operands.results[0] == "R255",
+                    .general_sources = static_cast<unsigned>(std::ranges::count_if(operands.sources, is_general)),
+                    .rest = outline_of(rest)};
+  evidence.has_barrier_operands = header_.version >= kFirstWithValues && evidence.rest.numbers == 2;
+  // Newer tracers put a flag before a warpgroup product's width and immediate.
+  if (evidence.rest.numbers > 2) evidence.commits = rest.word("a flag") == "1";
+  return evidence;
+}
+
 void InstructionReader::add_op(Form form, const Operands& operands, const Fields& fields) {
   Op op = form.meaning.op;
   op.pc = modelled_pc(form.pc, header_.architecture);
-  for (const std::string_view name : operands.results)
-    (op.result == kNoReg ? op.result : op.second_result) = register_named(name, fields);
+  for (const std::string_view name : operands.results) {
+    // The tracer takes any first operand for a result, but a barrier reads its own.
+    Reg& place = form.meaning.names_barrier ? op.sources.back() : op.result == kNoReg ? op.result : op.second_result;
+    place = register_named(name, fields);
+  }
   op.result_width = op.result == kNoReg ? 0 : width_of(op.result, op.result_width);
   // Operands keep their slots, which their widths go by, unless there are more than fit.
   const bool crowded = operands.sources.size() > op.sources.size();
@@ -128,7 +162,7 @@ void InstructionReader::add_op(Form form, const Operands& operands, const Fields
   names.insert(names.end(), operands.sources.begin(), operands.sources.end());
   const std::string text = fmt::format("{:04x} {} {}", form.pc, operands.opcode, fmt::join(names, ", "));
   listing_.ops.push_back({op,
-                          records_of(op.kind, form.width > 0),
+                          records_of(form.meaning, form.width > 0),
                           {.opcode = std::string(operands.opcode),
                            .text = std::string(trimmed(text)).append(form.meaning.known ? "" : kUnknownMark)}});
   forms_.push_back(std::move(form));
@@ -167,15 +201,27 @@ void InstructionReader::apply_immediate(Fields& fields) {
   }
 }
 
-Space InstructionReader::space_of(Address address) const {
-  if (header_.shared_base != 0 && address - header_.shared_base < kWindowBytes) return Space::shared;
-  if (header_.local_base != 0 && address - header_.local_base < kWindowBytes) return Space::local;
-  return Space::global;
+Space InstructionReader::space_of(const Executed& executed, unsigned rank) const {
+  const Address first = executed.addresses[lowest_bit(executed.mask)];
+  if (header_.local_base != 0 && first - header_.local_base < kWindowBytes) return Space::local;
+  const Address window = header_.architecture >= kFirstWithClusters ? kClusterWindowBytes : kWindowBytes;
+  if (header_.shared_base == 0 || first - header_.shared_base >= window) return Space::global;
+  bool all_own = true;
+  for_each_bit(executed.mask, [&](unsigned lane) {
+    all_own &= (executed.addresses[lane] - header_.shared_base) / kWindowBytes == rank;
+  });
+  return all_own || window == kWindowBytes ? Space::shared : Space::remote_shared;
+}
+
+Address InstructionReader::cluster_address(Address address) const {
+  const bool is_generic = address - header_.shared_base < kClusterWindowBytes;
+  return (is_generic ? address - header_.shared_base : address) % kClusterWindowBytes;
 }
 
 Address InstructionReader::offset_in(Space space, Address address, unsigned bytes) {
   address &= ~Address{bytes - 1};
   if (space == Space::global) return address & kGlobalMask;
+  if (space == Space::remote_shared) return cluster_address(address);
   if (space == Space::constant) return address & kConstantMask;
   Address offset = address % kWindowBytes;
   if (space == Space::shared) return offset;
@@ -185,17 +231,35 @@ Address InstructionReader::offset_in(Space space, Address address, unsigned byte
   return offset;
 }
 
-void InstructionReader::add_records(const Executed& executed, ptx::WarpChunk& chunk) {
+// Each of the two operands is an immediate or a register, which has the number in its lowest bits and the count of
+// threads in its upper half.
+Record InstructionReader::barrier_record(const Executed& executed) const {
+  constexpr std::uint64_t kNumberBits = 0xf, kThreadBits = 0xfff;
+  const Form& form = forms_[executed.op];
+  if (!form.meaning.names_barrier) return Record::barrier(0, 0, true);
+  const LineEnd& end = executed.end;
+  const unsigned lane = lowest_bit(executed.mask);
+  const std::uint64_t number =
+      form.results > 0 ? end.first_register[lane] : static_cast<std::uint64_t>(end.immediates[0]);
+  const std::uint64_t threads = form.sources > 0 ? end.last_register[lane] >> 16
+                                                 : static_cast<std::uint64_t>(end.immediates[form.results > 0 ? 0 : 1]);
+  return Record::barrier(static_cast<unsigned>(number & kNumberBits), static_cast<std::int32_t>(threads & kThreadBits),
+                         true);
+}
+
+void InstructionReader::add_records(const Executed& executed, unsigned rank, ptx::WarpChunk& chunk) {
   const ListedOp& listed = listing_.ops[executed.op];
   const Form& form = forms_[executed.op];
   if (listed.records == 0 || executed.mask == 0) return;
   if (listed.op.kind == OpClass::sleep) return chunk.records.push_back(Record::value(form.immediate));
+  if (form.meaning.names_barrier) return chunk.records.push_back(barrier_record(executed));
+  if (form.meaning.is_bulk) return add_bulk_record(*form.meaning.space, executed.copy, chunk);
+  if (uses_phase(listed.op.kind)) return;
 
   const LaneMask mask = form.width == 0 ? 0 : executed.mask & form.meaning.address_lanes;
   const unsigned bytes =
       form.meaning.bytes != 0 ? form.meaning.bytes : std::bit_floor(std::clamp(form.width, 1U, kWidestAccess));
-  const Space space =
-      form.meaning.space.value_or(mask == 0 ? Space::global : space_of(executed.addresses[lowest_bit(mask)]));
+  const Space space = form.meaning.space ? *form.meaning.space : mask == 0 ? Space::global : space_of(executed, rank);
   LaneAddresses offsets{};
   for_each_bit(mask, [&](unsigned lane) { offsets[lane] = offset_in(space, executed.addresses[lane], bytes); });
   chunk.records.push_back(access_record(space, bytes, mask, offsets, chunk.lists));

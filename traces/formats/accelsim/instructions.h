@@ -16,6 +16,8 @@ struct Executed {
   std::uint32_t op = 0;  // index into the listing
   LaneMask mask = 0;
   LaneAddresses addresses{};
+  LineEnd end;    // only of barriers and mbarriers
+  BulkCopy copy;  // only of bulk copies
 };
 
 class InstructionReader {
@@ -24,8 +26,12 @@ class InstructionReader {
 
   // `fields` starts after the block and warp, if the line has them. The result holds until the next call.
   const Executed& read(Fields& fields);
-  // Adds the op's records to the chunk.
-  void add_records(const Executed& executed, ptx::WarpChunk& chunk);
+  // Adds the op's records to the chunk, but for the one that names a phase. `rank` is the block's in its cluster.
+  void add_records(const Executed& executed, unsigned rank, ptx::WarpChunk& chunk);
+  // The rank above the offset, from an address in shared memory that may be generic.
+  [[nodiscard]] Address cluster_address(Address address) const;
+  [[nodiscard]] Record barrier_record(const Executed& executed) const;
+  [[nodiscard]] const MachineOpcode& meaning_of(std::uint32_t op) const { return forms_[op].meaning; }
 
   [[nodiscard]] Listing& listing() { return listing_; }
   // The number of the run of ops `first` to `end`, which is added if it is new.
@@ -40,6 +46,7 @@ class InstructionReader {
     MachineOpcode meaning;
     unsigned width = 0;
     std::uint64_t immediate = 0;
+    std::size_t results = 0, sources = 0;  // registers that it names
   };
 
   struct Operands {
@@ -50,10 +57,11 @@ class InstructionReader {
 
   std::uint32_t identify(std::uint32_t pc, Fields& fields);
   static Operands read_operands(Fields& fields);
+  [[nodiscard]] Evidence evidence_of(const Operands& operands, Fields rest) const;
   void add_op(Form form, const Operands& operands, const Fields& fields);
   void read_addresses(Fields& fields);
   void apply_immediate(Fields& fields);
-  [[nodiscard]] Space space_of(Address address) const;
+  [[nodiscard]] Space space_of(const Executed& executed, unsigned rank) const;
   Address offset_in(Space space, Address address, unsigned bytes);
 
   const Header& header_;

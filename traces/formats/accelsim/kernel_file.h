@@ -1,4 +1,4 @@
-// Converts one Accel-Sim kernel file, grouped (.traceg) or raw (.trace), in a single pass.
+// Converts one Accel-Sim kernel file, grouped (.traceg, .tracez) or raw (.trace), as it is read.
 #pragma once
 
 #include <filesystem>

@@ -32,15 +32,43 @@ class Spelling {
   std::string dotted_;
 };
 
-// A trace does not say what mbarriers and clusters wait for, so their instructions count as unknown.
-std::optional<OpClass> listed_class(std::string_view opcode) {
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+std::optional<OpClass> bulk_class(const Spelling& spelling) {
+  if (is_among(spelling.mnemonic, {"UTMAPF", "UBLKPF"})) return OpClass::prefetch;
+  if (is_among(spelling.mnemonic, {"UTMASTG", "UTMAREDG"})) return OpClass::bulk_store;
+  if (spelling.mnemonic == "UTMALDG") return OpClass::bulk_load;
+  if (!is_among(spelling.mnemonic, {"UBLKCP", "UBLKRED"})) return std::nullopt;
+  return spelling.has("G.S") ? OpClass::bulk_store : OpClass::bulk_load;
+}
+
+// Without the registers' values, nothing says what an mbarrier waits for.
+std::optional<OpClass> mbarrier_class(const Spelling& spelling, const Evidence& evidence) {
+  if (!evidence.has_addresses) return std::nullopt;
+  if (spelling.has("CCTL")) return OpClass::store;
+  // Ampere's mbarriers are words of memory, which a loop of loads polls.
+  if (spelling.mnemonic == "ARRIVES" && !spelling.has("ARVCNT") && !spelling.has("TRANSCNT")) return OpClass::store;
+  if (!evidence.rest.has_values) return std::nullopt;
+  if (spelling.has("EXCH")) return OpClass::store;
+  if (spelling.has("PHASECHK")) return OpClass::wait_signals;
+  return spelling.has("ARRIVE") || spelling.mnemonic == "ARRIVES" ? std::optional(OpClass::signal) : std::nullopt;
+}
+
+std::optional<OpClass> listed_class(std::string_view opcode, const Spelling& spelling, const Evidence& evidence) {
+  if (const auto bulk = bulk_class(spelling)) return evidence.rest.has_copy ? bulk : std::nullopt;
+  if (is_among(spelling.mnemonic, {"UTMACCTL", "ACQBULK", "PREEXIT", "USETSHMSZ"})) return OpClass::nop;
+  if (spelling.mnemonic == "WARPGROUP" && spelling.has("ARRIVE")) return OpClass::barrier;
+  if (spelling.mnemonic == "WARPGROUP" && spelling.has("DEPBAR")) return OpClass::wait_group;
   const std::optional<OpClass> kind = isa::class_of(opcode);
-  if (kind == OpClass::signal || kind == OpClass::cluster_arrive || kind == OpClass::cluster_wait) return std::nullopt;
-  return kind;
+  // A product with no result only closes a group.
+  if (kind == OpClass::tensor_async && evidence.discards_result) return OpClass::commit_group;
+  return kind == OpClass::signal ? mbarrier_class(spelling, evidence) : kind;
 }
 
 OpClass nearest_class(std::string_view mnemonic, bool has_result, bool has_addresses) {
-  if (has_addresses && !mnemonic.starts_with("SYNCS")) return has_result ? OpClass::load : OpClass::store;
+  if (has_addresses && !is_among(mnemonic, {"SYNCS", "ARRIVES"})) return has_result ? OpClass::load : OpClass::store;
   if (mnemonic.ends_with("MMA")) return OpClass::tensor;
   switch (mnemonic.empty() ? ' ' : mnemonic[0]) {
     case 'F':
@@ -79,7 +107,7 @@ TensorType tensor_type(const Spelling& spelling) {
   return spelling.has("BF16") ? TensorType::bf16 : spelling.has("F32") ? TensorType::fp16_fp32 : TensorType::fp16;
 }
 
-void describe_tensor(const Spelling& spelling, MachineOpcode& meaning) {
+void describe_tensor(const Spelling& spelling, const Evidence& evidence, MachineOpcode& meaning) {
   constexpr auto kInputBytes = std::to_array<std::uint32_t>({2, 2, 2, 4, 8, 1, 1});  // by TensorType
   constexpr auto kSumBytes = std::to_array<std::uint32_t>({2, 4, 4, 4, 8, 4, 4});
   const auto registers = [](std::uint32_t bytes) {
@@ -92,7 +120,12 @@ void describe_tensor(const Spelling& spelling, MachineOpcode& meaning) {
   meaning.op.detail = static_cast<std::uint8_t>(type);
   meaning.op.amount = std::max(m * n * k, 1U);
   meaning.op.result_width = registers(m * n * kSumBytes[index]);
-  if (meaning.op.kind == OpClass::tensor_async) return;
+  if (meaning.op.kind == OpClass::tensor_async) {
+    // The four warps share one read of B. A is in shared memory too, unless it has a register beside the sum's.
+    meaning.op.offset = (n / 4 + (evidence.general_sources < 2 ? m : 0)) * k * kInputBytes[index];
+    meaning.op.control.commits = evidence.commits;
+    return;
+  }
   meaning.source_widths = {registers(m * k * kInputBytes[index]), registers(n * k * kInputBytes[index]),
                            meaning.op.result_width, 1};
   if (spelling.mnemonic == "HMMA" && m == 8) {  // Volta: four 8x8x4 products, in four steps, or two with FP16 sums
@@ -113,8 +146,11 @@ void describe_access(const Spelling& spelling, MachineOpcode& meaning) {
   Op& op = meaning.op;
   const std::string_view name = spelling.mnemonic;
   const bool matrix = name == "LDSM" || name == "STSM";
-  if (name == "LDS" || name == "STS" || name == "ATOMS" || matrix) {
+  if (name == "LDS" || name == "STS" || name == "ATOMS" || matrix || name == "SYNCS" || name == "ARRIVES") {
     meaning.space = Space::shared;
+    meaning.mbarrier.initialises = name == "SYNCS" && spelling.has("EXCH");
+  } else if (name == "STAS" || name == "REDAS") {
+    meaning.space = Space::remote_shared;
   } else if (name == "LDL" || name == "STL") {
     meaning.space = Space::local;
   } else if (name != "LD" && name != "ST" && name != "ATOM") {
@@ -141,6 +177,48 @@ void describe_access(const Spelling& spelling, MachineOpcode& meaning) {
   }
 }
 
+void describe_bulk_copy(const Spelling& spelling, MachineOpcode& meaning) {
+  meaning.is_bulk = true;
+  meaning.mbarrier.may_be_remote = spelling.has("S.S");
+  meaning.space = spelling.has("S.S") ? Space::remote_shared : Space::global;
+  if (meaning.op.kind == OpClass::prefetch) meaning.op.detail = CacheHint{L1Hint::bypass}.detail();
+}
+
+// A1T0 and its kin say what is added to the arrivals and to the bytes: 0, 1, the register, or (X) its negative.
+void describe_signal(const Spelling& spelling, MachineOpcode& meaning) {
+  using enum Amount;
+  MbarrierUse& use = meaning.mbarrier;
+  if (spelling.mnemonic == "ARRIVES") {
+    meaning.op.detail = 1;
+    use = spelling.has("ARVCNT") ? MbarrierUse{one, none} : MbarrierUse{none, minus_one};
+    return;
+  }
+  use = spelling.has("A1T0")   ? MbarrierUse{one, none}
+        : spelling.has("ART0") ? MbarrierUse{value, none}
+        : spelling.has("A0TR") ? MbarrierUse{none, value}
+        : spelling.has("A0TX") ? MbarrierUse{none, minus_value}
+        : spelling.has("A0T1") ? MbarrierUse{none, one}
+                               : MbarrierUse{one, value};
+  use.drops = spelling.has("OPTOUT");
+  use.may_be_remote = spelling.has("RED");
+}
+
+void describe_barrier(const Spelling& spelling, const Evidence& evidence, MachineOpcode& meaning) {
+  if (spelling.mnemonic == "WARPGROUP") {
+    meaning.op.detail = kWarpgroupBarrier;
+    return;
+  }
+  meaning.names_barrier = evidence.has_barrier_operands;
+  if (!spelling.has("ARV")) return;
+  meaning.known = meaning.names_barrier;
+  meaning.op.kind = meaning.names_barrier ? OpClass::barrier_arrive : OpClass::nop;
+}
+
+AsyncQueue queue_of(const Spelling& spelling) {
+  if (spelling.mnemonic == "WARPGROUP" || spelling.mnemonic.ends_with("GMMA")) return AsyncQueue::tensor;
+  return spelling.mnemonic == "UTMACMDFLUSH" ? AsyncQueue::bulk : AsyncQueue::copy;
+}
+
 void describe_computation(const Spelling& spelling, MachineOpcode& meaning) {
   Op& op = meaning.op;
   if (op.kind == OpClass::fp64) {
@@ -152,23 +230,33 @@ void describe_computation(const Spelling& spelling, MachineOpcode& meaning) {
     op.result_width = 2;
   } else if (op.kind == OpClass::fence) {
     op.detail = static_cast<std::uint8_t>(spelling.has("CTA") ? FenceScope::block : FenceScope::device);
-  } else if (op.kind == OpClass::barrier && spelling.has("ARV")) {
-    // A trace does not say which barrier, nor for how many threads.
-    op.kind = OpClass::nop;
-    meaning.known = false;
+  } else if (op.kind == OpClass::commit_group || op.kind == OpClass::wait_group) {
+    op.detail = static_cast<std::uint8_t>(queue_of(spelling));
   }
 }
 
 }  // namespace
 
-MachineOpcode machine_opcode(std::string_view opcode, bool has_result, bool has_addresses) {
+std::int32_t amount_of(Amount amount, std::uint64_t value) {
+  constexpr std::uint64_t kCountBits = (1 << 20) - 1;
+  const auto count = static_cast<std::int32_t>(value & kCountBits);
+  return std::to_array({0, 1, -1, count, -count})[static_cast<std::size_t>(amount)];
+}
+
+MachineOpcode machine_opcode(std::string_view opcode, const Evidence& evidence) {
   const Spelling spelling(opcode);
-  const std::optional<OpClass> listed = listed_class(opcode);
-  const OpClass kind = listed ? *listed : nearest_class(spelling.mnemonic, has_result, has_addresses);
+  const std::optional<OpClass> listed = listed_class(opcode, spelling, evidence);
+  const OpClass kind = listed ? *listed : nearest_class(spelling.mnemonic, evidence.has_result, evidence.has_addresses);
   MachineOpcode meaning{.op = {.kind = kind, .result_width = 1, .yields = spelling.mnemonic == "YIELD"},
                         .known = listed.has_value()};
   if (kind == OpClass::tensor || kind == OpClass::tensor_async) {
-    describe_tensor(spelling, meaning);
+    describe_tensor(spelling, evidence, meaning);
+  } else if (listed && bulk_class(spelling)) {
+    describe_bulk_copy(spelling, meaning);
+  } else if (kind == OpClass::signal) {
+    describe_signal(spelling, meaning);
+  } else if (kind == OpClass::barrier) {
+    describe_barrier(spelling, evidence, meaning);
   } else if (kind >= OpClass::constant_load && kind <= OpClass::async_copy) {
     describe_access(spelling, meaning);
   } else {

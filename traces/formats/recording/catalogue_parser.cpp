@@ -130,6 +130,7 @@ class LineParser {
                            calls_.setting("guard", op.guard, kLastReg),
                            calls_.setting("reused", op.reused, 15),
                            calls_.setting("yields", op.yields, 1),
+                           {"commits", [&] { op.control.commits = expressions_.parse_constant("commits", 0, 1) == 1; }},
                            calls_.setting("detail", op.detail, last_detail_of(op.kind)),
                            calls_.setting("amount", op.amount, kMaxAmount),
                            calls_.setting("offset", op.offset, kMaxAmount),

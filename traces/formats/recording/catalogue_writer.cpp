@@ -34,6 +34,7 @@ std::string op_line(const ListedOp& listed) {
   add("guard", op.guard);
   add("reused", op.reused);
   add("yields", op.yields);
+  add("commits", op.control.commits);
   add("detail", op.detail);
   add("amount", op.amount);
   add("offset", op.offset);

@@ -86,6 +86,10 @@ void LaunchWriter::finish_block(std::uint64_t block, std::span<StreamEncoder> wa
   blocks_.push_back({block, writer_.store(entry)});
 }
 
+void LaunchWriter::renumber_blocks(const std::function<std::uint64_t(std::uint64_t)>& number_of) {
+  for (BlockEntry& entry : blocks_) entry.block = number_of(entry.block);
+}
+
 void LaunchWriter::finish(RecordedLaunch& launch) {
   std::ranges::sort(blocks_, {}, &BlockEntry::block);
   std::string index;

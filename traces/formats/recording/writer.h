@@ -1,6 +1,7 @@
 // Writes a binary trace as its streams arrive, in any order. One thread at a time may use it.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -45,6 +46,8 @@ class LaunchWriter {
   void drain(std::uint64_t block, unsigned warp, StreamEncoder& encoder);
   // Takes what each warp's encoder still holds. A warp with no encoder has no instructions.
   void finish_block(std::uint64_t block, std::span<StreamEncoder> warps);
+  // Gives the finished blocks other numbers, which must all differ.
+  void renumber_blocks(const std::function<std::uint64_t(std::uint64_t)>& number_of);
   // Writes the index, and notes it and the count of instructions in `launch`.
   void finish(RecordedLaunch& launch);
 
