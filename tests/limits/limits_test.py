@@ -188,6 +188,11 @@ class Traces(Capped):
         lines = "".join(f"{n} 0 0 0 0 ffffffff 0 NOP 0 0\n" for n in range(10_000))
         self.refuses("8192", "a.trace", KERNEL_HEADER.format(10_000) + lines)
 
+    def test_accelsim_barrier_operations(self) -> None:
+        on_32_mbarriers = b"0 0 0 0 0 ffffffff 0 SYNCS.ARRIVE.TRANS64.A1T0 0 4 1 0x400 8 0 0 Val\n"
+        trace = lzma.compress(KERNEL_HEADER.format(1).encode()) + xz_of_many(on_32_mbarriers * 1024, 512)
+        self.refuses("16777216", "a.trace.xz", trace)
+
 
 class LongWarps(Capped):
     """Apart from the others, since a child's peak of memory starts at that of this process."""

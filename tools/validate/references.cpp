@@ -34,7 +34,7 @@ std::optional<double> highest_mhz(const Profile& profile) {
 
 std::string workload_name(const std::filesystem::path& workload) {
   std::filesystem::path path = std::filesystem::absolute(workload).lexically_normal();
-  if (!path.has_filename() || path.stem() == "kernelslist") path = path.parent_path();
+  if (!path.has_filename() || path.stem().string().starts_with("kernelslist")) path = path.parent_path();
   for (const std::string_view packed : {".xz", ".zst", ".gz", ".tar"}) {
     if (path.extension() == packed) path.replace_extension();
   }

@@ -209,7 +209,7 @@ TEST_F(AccelSimHopper, ALookAtAPhaseThatTheWarpItselfEndsDoesNotWait) {
 TEST_F(AccelSimHopper, AWaitForWhatTheTraceLacksGoesAheadWithAWarning) {
   for (const Lines& lines : {Lines{wait(kFull, 0)}, Lines{init(kFull, 2), arrive(".A1T0", kFull), wait(kFull, 0)},
                              Lines{init(kFull, 1), arrive("", kFull, 4), wait(kFull, 0)}}) {
-    EXPECT_THAT(warnings({{lines}}), ElementsAre(HasSubstr("1 barrier operations lack")));
+    EXPECT_THAT(warnings({{lines}}), ElementsAre(HasSubstr("lacks some of what 1 barrier operations wait for")));
     EXPECT_GT(timed(saved({{lines}}), h100_).at(0).cycles, 0);
   }
   EXPECT_THAT(warnings({{{"ffffffff 0 SYNCS.PHASECHK.TRANS64.TRYWAIT 2 R255 R4 4 1 0x400 0 0 0"}}}),

@@ -35,7 +35,11 @@ class KernelImport {
       item == instruction ? add(reader_.block().number, reader_.warp()) : close_block(reader_.block().number);
     std::vector<std::string> warnings;
     RecordedLaunch launch{reader_.final_shape(warnings)};
-    warn_of_mbarriers(warnings);
+    if (look_ahead_ && look_ahead_->guesses() > 0) {
+      warnings.push_back(
+          fmt::format("the trace lacks some of what {} barrier operations wait for, so they go ahead without it",
+                      look_ahead_->guesses()));
+    }
     for (const std::string& warning : warnings)
       writer_.catalogue().warnings.push_back(fmt::format("{}: {}", path_.filename().string(), warning));
     if (launch.shape.cluster.count() > 1)
@@ -46,14 +50,6 @@ class KernelImport {
   }
 
  private:
-  void warn_of_mbarriers(std::vector<std::string>& warnings) {
-    if (look_ahead_ && look_ahead_->guesses() > 0) {
-      warnings.push_back(
-          fmt::format("{} barrier operations lack some of what they wait for in the trace, and go ahead without it",
-                      look_ahead_->guesses()));
-    }
-  }
-
   OpenBlock& with_warp(std::uint64_t block, unsigned warp) {
     OpenBlock& open = open_[block];
     if (warp >= open.runs.size()) {

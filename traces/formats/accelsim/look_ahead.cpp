@@ -8,6 +8,7 @@ namespace warpsim::formats::accelsim {
 namespace {
 
 constexpr std::size_t kMostHeldEvents = 1 << 24;
+constexpr std::size_t kWarpAsEvents = 8;    // the room that a warp takes without any
 constexpr std::uint32_t kLongestPoll = 32;  // instructions between two tries
 
 // An address in a cluster's shared memory has the block's rank above the offset.
@@ -52,7 +53,10 @@ void LookAhead::note_instruction() {
   const BlockPosition& block = reader_.block();
   Cluster& cluster = clusters_[block.cluster];
   const auto [entry, is_new] = cluster.warps.try_emplace({block.number, reader_.warp()});
-  if (is_new) cluster.ranks[block.number] = block.rank;
+  if (is_new) {
+    cluster.ranks[block.number] = block.rank;
+    hold(kWarpAsEvents);
+  }
   Warp& warp = entry->second;
   const Executed& executed = reader_.executed();
   const MachineOpcode& meaning = reader_.instructions().meaning_of(executed.op);
@@ -86,7 +90,11 @@ void LookAhead::note_instruction() {
     event.rank = static_cast<std::uint8_t>(block.rank);
     event.where = offset_part(executed.addresses[lane]);
   }
-  held_events_ += events.size() - before;
+  hold(events.size() - before);
+}
+
+void LookAhead::hold(std::size_t events) {
+  held_events_ += events;
   if (held_events_ > kMostHeldEvents) {
     reader_.lines().fail(
         fmt::format("the unfinished clusters have over {} barrier operations; trace a smaller problem, "
@@ -158,7 +166,7 @@ void LookAhead::play_clusters(bool at_end) {
     }
     std::vector<SyncWarp> warps;
     for (auto& [name, warp] : cluster.warps) {
-      held_events_ -= warp.events.size();
+      held_events_ -= warp.events.size() + kWarpAsEvents;
       warps.push_back({.rank = cluster.ranks[name.first], .events = std::move(warp.events), .phases = {}});
     }
     guesses_ += find_phases(warps);

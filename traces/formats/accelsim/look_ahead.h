@@ -32,6 +32,7 @@ class LookAhead {
   };
 
   void note_instruction();
+  void hold(std::size_t events);
   void note_wait(Warp& warp);
   void note_signals(std::vector<SyncEvent>& events);
   void play_clusters(bool at_end);
