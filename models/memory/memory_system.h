@@ -46,6 +46,7 @@ class MemorySystem {
 
   // Data that a copy or memset wrote stays in L2.
   void preload(Address first, std::uint64_t bytes);
+  void preload_translations(Address first, std::uint64_t bytes) { tlb_.preload(first, bytes); }
   void clear_caches();
   void begin_launch(const L2Persistence& persistence);
 

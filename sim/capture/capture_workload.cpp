@@ -61,6 +61,7 @@ class Replay {
   void replay(const wcap::Page& /*page*/) {}
   void replay(const wcap::Listing& listing) { memory_.add(listing); }
   void replay(const wcap::Warning& warning) { client_.warn(warning.message); }
+  void replay(const wcap::Gap& /*gap*/) { follows_gap_ = true; }
   void replay(const wcap::End& end) { end_ = end; }
 
   void replay(const wcap::Module& module) {
@@ -79,6 +80,7 @@ class Replay {
   void replay(const wcap::Contents& contents) {
     if (contents.was_in_use) client_.synchronize();
     memory_.add(contents);
+    if (follows_gap_ && contents.bytes != 0) used_before_.push_back({contents.address, contents.bytes});
   }
 
   void replay(wcap::Launch launch) {
@@ -158,6 +160,7 @@ class Replay {
         .warn_on_stray_reads = true, .print = print_, .warn = [this](std::string_view text) { client_.warn(text); }};
     KernelCommand command = executed_kernel(std::move(launch), client_);
     command.ranges = kernel.ranges;
+    command.used_before = std::exchange(used_before_, {});
     return command;
   }
 
@@ -202,6 +205,9 @@ class Replay {
   std::map<std::uint64_t, EventId> events_;
   std::map<std::vector<std::vector<std::uint64_t>>, GraphInstance> graphs_;
   std::uint64_t launches_ = 0;
+  // The launches that were left out are taken to have used the memory that is stored after them.
+  bool follows_gap_ = false;
+  std::vector<AddressRange> used_before_;
   std::string first_difference_;
   std::optional<wcap::End> end_;
 };

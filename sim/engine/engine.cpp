@@ -147,6 +147,8 @@ class Engine::Impl {
       const Cycle begun = cycle_at(launch.submission.start_ns);
       launch.begin(begun, begun + config_[kStartCycles]);
       gpu_->memory().begin_launch(launch.launch.shape.persistence);
+      for (const AddressRange& range : launch.submission.used_before)
+        gpu_->memory().preload_translations(launch.launch.space | (range.first & kAddressMask), range.bytes);
       launch.launch.source->begin({gpu_->limits().sm_count, gpu_->limits().clock_mhz});
       starting_.push_back(&launch);
     }

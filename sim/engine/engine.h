@@ -40,6 +40,11 @@ struct EngineOptions {
 
 enum class WriteOrigin : std::uint8_t { host, device };
 
+struct AddressRange {
+  Address first = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct Submission {
   double start_ns = 0;  // when the GPU's front end gets the launch; a time already past means now
   std::uint32_t address_space = 0;
@@ -47,6 +52,8 @@ struct Submission {
   std::uint32_t first_sm = 0;                                     // the SMs that it may use
   std::uint32_t sms = std::numeric_limits<std::uint32_t>::max();  //
   bool keeps_caches = false;                                      // even if the engine is `cold`
+  // Memory that launches which are not simulated have used, so that the shared TLB has its pages.
+  std::vector<AddressRange> used_before{};
 };
 
 class Engine {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <variant>
 
+#include "sim/engine/engine.h"
 #include "traces/ptx/warp_stream.h"
 
 namespace warpsim {
@@ -40,7 +41,8 @@ struct KernelCommand {
   // Computes the values of the blocks from `first` up to `end` without timing them, and returns how many warp
   // instructions that took. A trace has no values, and leaves it empty.
   std::function<std::uint64_t(std::uint64_t first, std::uint64_t end, const BlockProgress&)> execute{};
-  std::string ranges{};  // the NVTX ranges that a captured launch was in, with "/" between them
+  std::string ranges{};                     // the NVTX ranges that a captured launch was in, with "/" between them
+  std::vector<AddressRange> used_before{};  // as in Submission
 };
 
 // `fill` is a memset, and `peer` a copy between two GPUs.

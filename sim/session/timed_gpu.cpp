@@ -12,12 +12,14 @@ Engine& TimedGpu::engine() {
 void TimedGpu::submit(TaskPtr task, std::shared_ptr<KernelSource> source, double now_ns, bool continues) {
   if (!busy()) skew_ns_ = std::max(skew_ns_, engine().now_ns() - now_ns);
   const Tenant& tenant = *task->tenant;
-  const LaunchId id = engine().submit(std::move(source), {.start_ns = now_ns + skew_ns_,
-                                                          .address_space = tenant.id,
-                                                          .priority = task->options.priority,
-                                                          .first_sm = tenant.first_sm,
-                                                          .sms = tenant.sms,
-                                                          .keeps_caches = continues});
+  const LaunchId id =
+      engine().submit(std::move(source), {.start_ns = now_ns + skew_ns_,
+                                          .address_space = tenant.id,
+                                          .priority = task->options.priority,
+                                          .first_sm = tenant.first_sm,
+                                          .sms = tenant.sms,
+                                          .keeps_caches = continues,
+                                          .used_before = std::get<KernelCommand>(task->command).used_before});
   running_.emplace(id, std::move(task));
 }
 

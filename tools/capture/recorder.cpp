@@ -22,9 +22,14 @@ void Recorder::leave_out() {
   has_missed_work_ = true;
 }
 
+void Recorder::leave_out_launch() {
+  ++gap_.launches;
+  leave_out();
+}
+
 bool Recorder::watches(CUstream stream) {
   if (is_building_graph(stream)) return false;
-  if (!choice.is_in_part()) leave_out();
+  if (!choice.is_in_part()) leave_out_launch();
   return choice.is_in_part();
 }
 
@@ -38,6 +43,7 @@ void Recorder::prepare(CUstream stream) {
     throw Refusal("the program uses several GPUs, and a capture holds only one");
   require(std::exchange(has_missed_work_, false) ? cuCtxSynchronize() : cuStreamSynchronize(stream),
           "finish earlier work");
+  if (gap_.launches != 0) writer.write(std::exchange(gap_, {}));
   allocations.store_host_writes();
   pending_stream_ = stream;
   host_waits_ = false;
@@ -79,7 +85,7 @@ wcap::Transfer Recorder::stored_transfer(wcap::Transfer transfer, bool is_needed
 }
 
 void Recorder::begin_launch(CUstream stream, const Work& work) {
-  if (!choice.chooses(work.kernel.name)) return leave_out();
+  if (!choice.chooses(work.kernel.name)) return leave_out_launch();
   prepare(stream);
   std::vector<Address> pointers;
   wcap::Launch launch{describe(stream), stored_kernel(work, pointers)};
@@ -93,7 +99,7 @@ void Recorder::begin_graph(CUstream stream, CUgraphExec executable) {
   bool is_chosen = !graph.refusal.empty() && choice.wants_copies();
   for (const Work& work : graph.nodes)
     is_chosen = (work.function != nullptr && choice.chooses(work.kernel.name)) || is_chosen;
-  if (!is_chosen && !choice.wants_copies()) return leave_out();
+  if (!is_chosen && !choice.wants_copies()) return leave_out_launch();
   prepare(stream);
   if (!graph.refusal.empty()) throw Refusal(graph.refusal);
   for (const wcap::Allocate& own : graph.allocations)

@@ -37,6 +37,7 @@ class Recorder {
 
  private:
   void leave_out();
+  void leave_out_launch();
   void prepare(CUstream stream);
   wcap::Kernel stored_kernel(const Work& work, std::vector<Address>& pointers);
   wcap::Transfer stored_transfer(wcap::Transfer transfer, bool is_needed);
@@ -45,6 +46,7 @@ class Recorder {
   CUstream pending_stream_ = nullptr;
   bool host_waits_ = false;
   bool has_missed_work_ = true;
+  wcap::Gap gap_;
   std::optional<CUdevice> device_;
   std::string obstacle_;
   std::set<std::string> skipped_calls_;

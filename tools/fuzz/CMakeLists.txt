@@ -1,5 +1,5 @@
 add_library(tools_fuzz OBJECT EXCLUDE_FROM_ALL seeds.cpp targets.cpp)
-target_link_libraries(tools_fuzz PUBLIC warpsim_headers fmt::fmt)
+target_link_libraries(tools_fuzz PUBLIC warpsim_headers fmt::fmt PkgConfig::zstd)
 
 # The fuzzer holds the parsers alone, which take a third of the time to compile that the whole library does.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer")

@@ -1,7 +1,11 @@
+#include <zstd.h>
+
 #include <algorithm>
+#include <cstring>
 
 #include "tools/fuzz/targets.h"
 #include "traces/base/text_file.h"
+#include "traces/formats/capture/records.h"
 #include "traces/formats/recording/sections.h"
 
 namespace warpsim::fuzz {
@@ -27,6 +31,16 @@ SectionKind kind_of(const formats::SectionReader& sections, std::uint32_t number
   return static_cast<SectionKind>(sections.file().read(sections.offset_of(number) - kKindAndSizes, 1).front());
 }
 
+template <typename Visit>
+void for_each_section(std::string_view open_form, const Visit& visit) {
+  for (std::size_t at = open_form.find(kSectionMark); at != std::string_view::npos;) {
+    const std::size_t start = at + kSectionMark.size();
+    at = open_form.find(kSectionMark, start);
+    const std::string_view section = open_form.substr(start, at - start);
+    if (!section.empty()) visit(section.front(), section.substr(1));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> seeds_of(const Target& target) {
@@ -36,6 +50,7 @@ std::vector<std::string> seeds_of(const Target& target) {
   for (const fs::path& file : files) {
     seeds.push_back(read_bytes(file, kLargestTextFile));
     if (file.extension() == ".wtz") seeds.push_back(unpack_sections(file));
+    if (file.extension() == ".wcap") seeds.push_back(unpack_records(file));
   }
   return seeds;
 }
@@ -52,14 +67,36 @@ std::string unpack_sections(const fs::path& trace) {
 
 std::string pack_sections(std::string_view open_form, const fs::path& folder) {
   formats::SectionWriter sections(formats::File::scratch(folder, "a packed trace"));
-  for (std::size_t at = open_form.find(kSectionMark); at != std::string_view::npos;) {
-    const std::size_t start = at + kSectionMark.size();
-    at = open_form.find(kSectionMark, start);
-    const std::string_view section = open_form.substr(start, at - start);
-    if (!section.empty()) sections.write(static_cast<SectionKind>(section.front()), section.substr(1));
-  }
+  for_each_section(open_form,
+                   [&](char kind, std::string_view bytes) { sections.write(static_cast<SectionKind>(kind), bytes); });
   const formats::File packed = std::move(sections).release();
   return packed.read(0, packed.size());
+}
+
+std::string unpack_records(const fs::path& capture) {
+  std::string open_form;
+  const std::string file = read_bytes(capture, kLargestTextFile);
+  wcap::FrameHeader header;
+  for (std::size_t at = wcap::kFirstLine.size(); at < file.size(); at += sizeof header + header.bytes) {
+    std::memcpy(&header, &file[at], sizeof header);
+    const char* const frame = &file[at + sizeof header];
+    std::string fields(ZSTD_getFrameContentSize(frame, header.bytes), '\0');
+    ZSTD_decompress(fields.data(), fields.size(), frame, header.bytes);
+    open_form.append(kSectionMark).append(1, static_cast<char>(header.kind)).append(fields);
+  }
+  return open_form;
+}
+
+std::string pack_records(std::string_view open_form) {
+  std::string file(wcap::kFirstLine);
+  for_each_section(open_form, [&](char kind, std::string_view fields) {
+    std::string frame(ZSTD_compressBound(fields.size()), '\0');
+    frame.resize(ZSTD_compress(frame.data(), frame.size(), fields.data(), fields.size(), 1));
+    wcap::FrameHeader header{static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(frame.size())};
+    header.check = header.expected_check();
+    file.append(reinterpret_cast<const char*>(&header), sizeof header).append(frame);
+  });
+  return file;
 }
 
 }  // namespace warpsim::fuzz

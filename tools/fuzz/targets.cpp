@@ -9,6 +9,8 @@
 #include "tools/validate/profile/profile.h"
 #include "traces/base/elf.h"
 #include "traces/base/text_file.h"
+#include "traces/formats/capture/reader.h"
+#include "traces/formats/capture/summary.h"
 #include "traces/formats/launch/launch_file.h"
 #include "traces/formats/recording/sections.h"
 #include "traces/formats/trace_file.h"
@@ -119,6 +121,11 @@ void read_accelsim(std::string_view input, const fs::path& folder) {
   replay(listed ? saved(folder / "kernelslist.g", input.substr(0, end)) : kernel);
 }
 
+void read_capture(std::string_view input, const fs::path& folder) {
+  const bool packed = wcap::is_capture(input);
+  wcap::summary_of(saved(folder / "input.wcap", packed ? std::string(input) : pack_records(input)), true);
+}
+
 void read_profile(std::string_view input, const fs::path& /*folder*/) {
   validate::parse_profile(decode_text(std::string(input), "input"), "input");
 }
@@ -168,6 +175,7 @@ std::span<const Target> targets() {
       {"text_trace", read_text_trace, "traces/examples", ".wtrace"},
       {"binary_trace", read_binary_trace, "tests/sim/traces/fixtures", ".wtz"},
       {"accelsim", read_accelsim},
+      {"capture", read_capture, "tests/capture/card", ".wcap"},
       {"profile", read_profile, "tests/tools/validate/exports", "-metrics.csv"},
       {"launch_file", read_launch_file},
       {"array", read_array, "tests/sim/launch/arrays"},

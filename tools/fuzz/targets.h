@@ -29,3 +29,6 @@ std::string unpack_sections(const std::filesystem::path& trace);
 std::string pack_sections(std::string_view open_form, const std::filesystem::path& folder);
 
 }  // namespace warpsim::fuzz
+// The same for a capture's records.
+std::string unpack_records(const std::filesystem::path& capture);
+std::string pack_records(std::string_view open_form);

@@ -65,6 +65,14 @@ void SharedTlb::run(Cycle end, unsigned stats) {
   take_replies_before(end);
 }
 
+void SharedTlb::preload(Address first, std::uint64_t bytes) {
+  const Address first_page = entries_.page_of(first);
+  const Address end = std::min(entries_.page_of(first + bytes - 1) + 1, first_page + entries_.capacity());
+  for (Address page = first_page; page < end; ++page) {
+    if (entries_.find(page) == nullptr && !waiting_.contains(page)) entries_.insert(page, false);
+  }
+}
+
 void SharedTlb::look_up(Request& request, Cycle now) {
   Counters& counters = request.counters(stats_);
   counters[kFirstMisses] += request.translation == Translation::miss ? 1 : 0;

@@ -20,6 +20,8 @@ class SharedTlb {
 
   // Does all that happens before `end`, and counts in that copy of the launches' stats.
   void run(Cycle end, unsigned stats);
+  // Enters the pages at once, as far as they fit.
+  void preload(Address first, std::uint64_t bytes);
   [[nodiscard]] Cycle next_cycle() const { return std::min(requests_.next_cycle(), wires_.walk_replies.next_cycle()); }
 
  private:

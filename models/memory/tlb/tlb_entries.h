@@ -20,6 +20,7 @@ class TlbEntries {
 
   TlbEntries(unsigned count, std::uint64_t page_bytes) : count_(count), page_shift_(lowest_bit(page_bytes)) {}
 
+  [[nodiscard]] unsigned capacity() const { return count_; }
   [[nodiscard]] Address page_of(Address address) const { return address >> page_shift_; }
   // Null if the page is absent. `find` counts as a use, and `peek` does not.
   Entry* peek(Address page) {

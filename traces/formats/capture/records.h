@@ -166,6 +166,12 @@ struct HostWait {
   WARPSIM_FIELDS(scope, id)
 };
 
+// Launches that ran here on the card, and were not chosen.
+struct Gap {
+  Number launches = 0;
+  WARPSIM_FIELDS(launches)
+};
+
 struct Warning {
   std::string message;
   WARPSIM_FIELDS(message)
@@ -179,7 +185,7 @@ struct End {
 
 // A record's kind is its place here, so new kinds go at the end.
 using Record = std::variant<Origin, Page, Module, Listing, Allocate, Free, Contents, Launch, Copy, GraphLaunch,
-                            EventUse, HostWait, Warning, End>;
+                            EventUse, HostWait, Warning, End, Gap>;
 
 // Before each record's zstd frame.
 struct FrameHeader {

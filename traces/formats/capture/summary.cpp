@@ -27,6 +27,7 @@ class Counter {
                                    origin_.architecture, origin_.sms);
     text +=
         fmt::format("work     {} launches of {} kernels, {} copies and fills\n", launches_, kernels_.size(), copies_);
+    if (left_out_ != 0) text += fmt::format("left out {} launches before or between them\n", left_out_);
     text += fmt::format("memory   {:.1f} MiB stored as {} distinct pages\n", in_mebibytes(memory_bytes_),
                         reader_.page_count());
     text += fmt::format("checks   {} samples of the card's results\n", samples_);
@@ -50,6 +51,7 @@ class Counter {
   void add(const End& end) {
     if (!end_ || end_->refusal.empty()) end_ = end;
   }
+  void add(const Gap& gap) { left_out_ += gap.launches; }
   void add(const Copy& copy) { add(copy.transfer); }
   void add(const auto& /*other*/) {}
 
@@ -97,7 +99,8 @@ class Counter {
   std::optional<End> end_;
   std::map<std::string, std::uint64_t> kernels_;
   std::string warnings_;
-  std::uint64_t launches_ = 0, copies_ = 0, samples_ = 0, listings_ = 0, memory_bytes_ = 0, last_checked_ = 0;
+  std::uint64_t launches_ = 0, left_out_ = 0, copies_ = 0, samples_ = 0, listings_ = 0, memory_bytes_ = 0,
+                last_checked_ = 0;
   std::vector<std::byte> page_ = std::vector<std::byte>(kPageBytes);
 };
 

@@ -1,0 +1,1 @@
+warpsim_tests(capture_tests warpsim_program_support)
