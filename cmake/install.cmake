@@ -6,7 +6,7 @@ file(RELATIVE_PATH program_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTA
 set_target_properties(warpsim PROPERTIES INSTALL_RPATH "$ORIGIN/${program_to_library}")
 install(TARGETS warpsim)
 if(TARGET cudart)
-  install(TARGETS cudart12 cudart13 LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warpsim-cudart)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/warpsim-cudart DESTINATION ${CMAKE_INSTALL_LIBDIR} USE_SOURCE_PERMISSIONS)
 endif()
 
 # The library, for find_package(warpsim) and target_link_libraries(... warpsim::warpsim).

@@ -1,11 +1,11 @@
 #include "sim/cuda/executable.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <sstream>
 
 #include "sim/cuda/process.h"
@@ -58,33 +58,29 @@ void refuse_other_libraries(const std::vector<std::string>& libraries, const std
         "otherwise use kernels that you have the source of (CUTLASS, CUB, Triton), {}",
         name, closed.name, *found, kLaunchFileAdvice));
   }
-  if (std::ranges::any_of(libraries, [](const auto& one) { return one.starts_with("libcuda.so"); })) {
-    throw InputError(fmt::format(
-        "{} needs the CUDA driver API (libcuda.so), and warpsim provides only the runtime API. Link without -lcuda "
-        "(cudaGetDriverEntryPointByVersion gives cuTensorMapEncodeTiled), {}",
-        name, kLaunchFileAdvice));
-  }
 }
 
-std::filesystem::path stand_in(const std::string& library, const std::string& name) {
-  if (library != "libcudart.so.12" && library != "libcudart.so.13") {
-    throw InputError(fmt::format("{} needs {}; build it with CUDA 12 or 13", name, library));
-  }
-  Dl_info self{};
-  dladdr(&kClosedLibraries, &self);
-  std::filesystem::path path = std::filesystem::absolute(self.dli_fname).parent_path() / "warpsim-cudart" / library;
-  if (!exists(path)) {
-    throw InputError(fmt::format(
-        "{} is a CUDA program, and this warpsim has no stand-in runtime ({} is missing), because CUDA's headers were "
-        "not found when it was built. Put nvcc on PATH, or set CUDA_HOME, and build warpsim again",
-        name, path.string()));
-  }
-  return path;
+// Its functions are redirected by their names.
+void require_symbols(const ElfFile& elf, const std::string& name) {
+  const auto is_of_runtime = [](const ElfFile::Symbol& symbol) { return symbol.name == "__cudaRegisterFatBinary"; };
+  if (elf.section(".symtab") && std::ranges::any_of(elf.symbols(), is_of_runtime)) return;
+  throw InputError(
+      fmt::format("{} has the CUDA runtime linked statically, and is stripped; build it without -s or strip, or with "
+                  "nvcc -cudart shared",
+                  name));
 }
 
 }  // namespace
 
-std::filesystem::path runtime_for(const std::filesystem::path& program, const std::string& name) {
+std::string head_of_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  std::array<char, 4> head{};
+  if (is_regular_file(path, ignored)) std::ifstream(path, std::ios::binary).read(head.data(), head.size());
+  return {head.begin(), std::ranges::find(head, '\0')};
+}
+
+bool uses_cuda(const std::filesystem::path& program, const std::string& name) {
+  if (head_of_file(program).starts_with("#!")) return false;
   const std::string bytes = read_bytes(program, kLargestProgram);
   const ElfFile elf(bytes, name);
   if (elf.machine() == EM_CUDA) {
@@ -94,7 +90,7 @@ std::filesystem::path runtime_for(const std::filesystem::path& program, const st
                     name));
   }
   if (elf.interpreter().empty() && elf.section(".nv_fatbin") && !elf.section(".init")) {
-    throw InputError(fmt::format("{} is an object file; link it with nvcc -cudart shared", name));
+    throw InputError(fmt::format("{} is an object file; link it with nvcc", name));
   }
 
   std::vector<std::string> libraries = elf.needed_libraries();
@@ -102,15 +98,17 @@ std::filesystem::path runtime_for(const std::filesystem::path& program, const st
     std::ranges::move(all_libraries(program, elf.interpreter()), std::back_inserter(libraries));
   }
   refuse_other_libraries(libraries, name);
-  const std::optional<ByteReader> device_code = elf.section(".nv_fatbin");
+  const bool has_device_code = elf.section(".nv_fatbin").has_value();
   const auto runtime = std::ranges::find_if(libraries, is_runtime);
+  if (elf.interpreter().empty() && (has_device_code || runtime != libraries.end()))
+    throw InputError(fmt::format("{} is a library, or is linked with -static; give a program that is not", name));
   if (runtime == libraries.end()) {
-    throw InputError(fmt::format("{} {}; build it with nvcc -cudart shared", name,
-                                 device_code ? "has the CUDA runtime linked statically, which is nvcc's default"
-                                             : "does not load the CUDA runtime (libcudart.so)"));
+    if (has_device_code) require_symbols(elf, name);
+    return has_device_code || std::ranges::count(libraries, "libcuda.so.1") > 0;
   }
-  if (elf.interpreter().empty()) throw InputError(fmt::format("{} is a library; give a program that uses it", name));
-  return stand_in(*runtime, name);
+  if (*runtime != "libcudart.so.12" && *runtime != "libcudart.so.13")
+    throw InputError(fmt::format("{} needs {}; build it with CUDA 12 or 13", name, *runtime));
+  return true;
 }
 
 }  // namespace warpsim::cudart

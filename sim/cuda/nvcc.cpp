@@ -101,7 +101,7 @@ fs::path nvcc_for(const fs::path& source, unsigned architecture = kHopper) {
   if (!all.empty()) return all.front();
   throw InputError(fmt::format(
       "{}: compiling it needs nvcc, which was not found. Put it on PATH or name it in WARPSIM_NVCC; or run a "
-      "program built elsewhere with -cudart shared, or a launch file",
+      "program built elsewhere, or a launch file",
       source.string()));
 }
 

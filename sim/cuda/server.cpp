@@ -19,8 +19,9 @@ concept Serves = requires(Part& part, const Call<Request>& call) { part.serve(ca
 
 // These are answered whatever has happened on the GPU.
 template <typename Request>
-constexpr bool kSurvivesFaults = std::is_same_v<Request, Describe> || std::is_same_v<Request, NoteQuery> ||
-                                 std::is_same_v<Request, ResetDevice> || std::is_same_v<Request, ReadLaunchError>;
+constexpr bool kSurvivesFaults =
+    std::is_same_v<Request, Describe> || std::is_same_v<Request, NoteQuery> || std::is_same_v<Request, ResetDevice> ||
+    std::is_same_v<Request, ReadLaunchError> || std::is_same_v<Request, Goodbye>;
 
 Status status_of(FaultKind kind) {
   switch (kind) {
@@ -56,7 +57,7 @@ Server::Server(Client& client, std::string name, Program program, int shared_fil
 
 void Server::serve() {
   Message request;
-  while (next_request(request)) {
+  while (!exit_status_ && next_request(request)) {
     Answer answer;
     const Status status = guarded([&] { answer = dispatch(request); });
     program_.answer(status, answer.value, answer.body);
@@ -197,7 +198,8 @@ Answer Server::serve(const Call<ResetDevice>& call) {
   return {};
 }
 
-Answer Server::serve(const Call<Goodbye>& /*call*/) {
+Answer Server::serve(const Call<Goodbye>& call) {
+  exit_status_ = call.exit_status;
   client_.synchronize();
   return {};
 }

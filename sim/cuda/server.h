@@ -20,6 +20,8 @@ class Server {
   void serve();
   // The first KernelFault or InputError that the program met, which it was told of by an error code.
   void throw_first_problem() const;
+  // Nothing unless it said goodbye.
+  [[nodiscard]] std::optional<int> exit_status() const { return exit_status_; }
   [[nodiscard]] const RefusedLaunches& refused_launches() const { return refused_; }
 
  private:
@@ -57,6 +59,7 @@ class Server {
   std::set<std::pair<unsigned, int>> peer_access_;
 
   Status sticky_ = Status::success;  // after a fault, every call fails until the device is reset
+  std::optional<int> exit_status_;
   std::exception_ptr first_problem_;
   std::set<std::string> said_;
 };

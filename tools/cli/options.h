@@ -10,7 +10,7 @@ namespace warpsim::cli {
 
 inline constexpr Option kWorkload{
     .names = "WORKLOAD",
-    .help = "A launch file, a trace, an Accel-Sim trace, a .cu file, or a program built with -cudart shared",
+    .help = "A launch file, a trace, an Accel-Sim trace, a .cu file, or any program or script",
     .required = true};
 inline constexpr Option kRun{.names = "RUN", .help = "A run_id; by default the latest"};
 

@@ -137,9 +137,9 @@ RunOutcome simulate(const Arguments& arguments, RunPlan plan, Summary summary) {
   }
 
   const bool has_results =
-      outcome.message.empty() ||
+      (outcome.message.empty() && summary != Summary::if_launched) ||
       database.select_whole("SELECT count(*) FROM kernel_results WHERE run_id = ?", outcome.id) > 0;
-  if (summary == Summary::show && !arguments.has(kQuiet) && has_results) {
+  if (summary != Summary::hide && !arguments.has(kQuiet) && has_results) {
     fmt::print("{}", run_summary(database, outcome.id));
     const std::string checks = plan.jobs.front().workload->checks();
     if (outcome.status == RunStatus::ok && !checks.empty())

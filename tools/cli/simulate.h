@@ -12,7 +12,7 @@ namespace warpsim::cli {
 // give it jobs that they opened themselves. Throws InputError.
 RunPlan plan_from(const Arguments& arguments, const std::string& workload);
 
-enum class Summary : bool { hide, show };
+enum class Summary : std::uint8_t { hide, show, if_launched };
 
 // Runs the plan into --db with a progress bar, Ctrl-C and the budgets. Prints warnings and why a run ended badly,
 // and the summary unless --quiet. The command's exit status is the outcome's.

@@ -10,9 +10,6 @@
 
 namespace warpsim::cudart {
 
-// Tells the program which of its descriptors are the socket and the file of shared memory: "SOCKET,MEMORY".
-inline constexpr const char* kConnectionVariable = "WARPSIM_CONNECTION";
-
 using Bytes = std::span<const std::byte>;
 
 template <typename T>

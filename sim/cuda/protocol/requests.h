@@ -43,7 +43,9 @@ struct DeviceFacts {
 struct Describe {};  // -> DeviceFacts
 struct SynchronizeDevice {};
 struct ResetDevice {};
-struct Goodbye {};
+struct Goodbye {  // its last request
+  int exit_status;
+};
 struct Unsupported {};  // what it is that the program wanted
 struct NoteQuery {};    // the program has read the properties of a device
 struct Warn {};         // a message for the user

@@ -1,18 +1,16 @@
 #include "tools/cudart/client/connection.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <utility>
 
+#include "sim/cuda/protocol/meeting.h"
 #include "tools/cudart/client/mirrors.h"
 
 namespace warpsim::cudart {
@@ -22,38 +20,43 @@ struct Connection {
   int socket = -1, shared_file = -1;
   Channel channel;
   std::recursive_mutex mutex;
-  bool used = false;
+  cudaError_t refusal = cudaSuccess;  // why there is no socket, once it is certain that there will be none
+  int exit_status = 0;
+  int runtime_major = 13;
+  bool runtime_is_used = false;
 };
-
-// Runs while the library is loaded, before the program has threads.
-// Takes the descriptors, and takes warpsim out of the environment that the program's children will get.
-Connection* open_connection() {
-  auto* opened = new Connection;
-  const char* variable = std::getenv(kConnectionVariable);
-  if (variable == nullptr) return opened;
-  const std::string_view text = variable;
-  std::from_chars(text.begin(), text.end(), opened->socket);
-  std::from_chars(text.begin() + text.find(',') + 1, text.end(), opened->shared_file);
-  for (const int descriptor : {opened->socket, opened->shared_file}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-  opened->channel = Channel(opened->socket);
-  unsetenv(kConnectionVariable);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-
-  const char* preload = std::getenv("LD_PRELOAD");
-  std::string others = preload == nullptr ? "" : preload;
-  others.resize(std::min(others.size(), others.rfind(':')));
-  if (others.empty()) {
-    unsetenv("LD_PRELOAD");
-  } else {
-    setenv("LD_PRELOAD", others.c_str(), 1);
-  }
-  return opened;
-}
 
 // Never destroyed, because the program's own static destructors may still free device memory.
 Connection& connection() {
-  static Connection* const kConnection = open_connection();
+  static auto* const kConnection = new Connection;
   return *kConnection;
+}
+
+// At the first request, so that a process that never needs a GPU is no run.
+void open_connection(Connection& own) {
+  own.refusal = cudaErrorNoDevice;
+  const char* name = std::getenv(kConnectionVariable);
+  if (name == nullptr) return;
+  const int opened = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const sockaddr_un address = socket_address(name);
+  if (connect(opened, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0 &&
+      peer_of(opened).uid == geteuid()) {
+    own.shared_file = Greeting().receive(opened);
+  }
+  if (own.shared_file < 0) {
+    close(opened);
+    return;
+  }
+  own.refusal = cudaSuccess;
+  own.socket = opened;
+  own.channel = Channel(opened);
+  prctl(PR_SET_PTRACER, peer_of(opened).pid);  // lets warpsim copy our memory directly
+  ::on_exit([](int status, void* /*unused*/) { connection().exit_status = status & 0xff; }, nullptr);
+}
+
+void close_connection(cudaError_t refusal) {
+  close(std::exchange(connection().socket, -1));
+  connection().refusal = refusal;
 }
 
 [[noreturn]] void leave() {
@@ -93,21 +96,23 @@ void attend_to(const Message& notice) {
   send({});
 }
 
-// As with a card, the child of a fork cannot use its parent's device.
+// As with a card, the child of a fork cannot use a GPU if its parent has.
 void disconnect_child() {
-  Connection& own = connection();
-  if (own.socket >= 0) close(std::exchange(own.socket, -1));
-  new (&own.mutex) std::recursive_mutex;
+  if (connection().socket >= 0) close_connection(cudaErrorInitializationError);
+  new (&connection().mutex) std::recursive_mutex;
 }
 
-[[gnu::constructor]] void on_load() {
-  connection();
-  pthread_atfork(nullptr, nullptr, disconnect_child);
-}
+[[gnu::constructor]] void on_load() { pthread_atfork(nullptr, nullptr, disconnect_child); }
 
-// Launches that nobody waited for still run, and what they print still appears.
-[[gnu::destructor]] void on_exit() {
-  if (connection().used) api([] { ask(Goodbye{}); });
+// Launches that nobody waited for still run, and what they print still appears, before warpsim's summary.
+[[gnu::destructor]] void say_goodbye() {
+  if (connection().socket < 0) return;
+  const std::scoped_lock lock(runtime_mutex());
+  if (api([] { ask(Goodbye{connection().exit_status}); }) == cudaErrorNotPermitted) return;
+  static_cast<void>(std::fflush(stdout));
+  for (Message late; connection().channel.receive(late);) {
+  }
+  close_connection(cudaErrorCudartUnloading);
 }
 
 }  // namespace
@@ -119,12 +124,20 @@ ThreadState& this_thread() {
 
 std::recursive_mutex& runtime_mutex() { return connection().mutex; }
 int shared_memory_file() { return connection().shared_file; }
+int runtime_major() { return connection().runtime_major; }
+void set_runtime_major(int major) { connection().runtime_major = major; }
+bool runtime_is_used() { return connection().runtime_is_used; }
+
+void note_runtime_use() {
+  if (!this_thread().in_driver) this_thread().has_context = connection().runtime_is_used = true;
+}
 
 Message exchange(std::uint32_t kind, Bytes request, Bytes payload) {
   Connection& own = connection();
   require(!this_thread().in_host_function, cudaErrorNotPermitted);
-  require(own.socket >= 0, own.shared_file >= 0 ? cudaErrorInitializationError : cudaErrorNoDevice);
-  own.used = true;
+  if (own.socket < 0 && own.refusal == cudaSuccess) open_connection(own);
+  require(own.socket >= 0, own.refusal);
+  note_runtime_use();
   fill_mirrors();
   send({kind, static_cast<std::uint32_t>(this_thread().gpu)}, request, payload);
   Message message;

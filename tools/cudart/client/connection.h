@@ -53,6 +53,8 @@ struct ThreadState {
   bool own_default_stream = false;  // within a call of a _ptds or _ptsz form
   bool in_host_function = false;
   bool in_chevrons = false;  // between the two calls that <<<>>> makes
+  bool in_driver = false;    // within a call of the driver API
+  bool has_context = false;  // from the runtime
   std::optional<UnreadLaunch> unread_launch;
 };
 ThreadState& this_thread();
@@ -60,8 +62,12 @@ ThreadState& this_thread();
 // Held through each entry point, so the calls of several host threads take turns.
 std::recursive_mutex& runtime_mutex();
 int shared_memory_file();
-// 12 or 13: which library this is.
+// 12 or 13: which runtime the program loaded last.
 int runtime_major();
+void set_runtime_major(int major);
+// The runtime starts the driver by itself, and gives the calling thread its GPU's primary context.
+void note_runtime_use();
+bool runtime_is_used();
 
 // Throws Failure if warpsim refuses.
 Message exchange(std::uint32_t kind, Bytes request, Bytes payload);

@@ -60,6 +60,7 @@ cudaError_t cudaSetDevice(int gpu) {
     if (gpu >= device_facts().gpus) ask(MissGpu{gpu});
     require_device(gpu);
     this_thread().gpu = gpu;
+    note_runtime_use();
   });
 }
 

@@ -12,7 +12,7 @@ void note_query();
 
 // `attribute` is a cudaDeviceAttr. A feature that warpsim does not have is 0.
 int device_attribute(int attribute, int gpu);
-// Fills a cudaDeviceProp in the layout of this library's version of CUDA.
-void write_properties(void* properties, int gpu);
+// Fills a cudaDeviceProp in the layout of that major version of CUDA.
+void write_properties(void* properties, int gpu, int major);
 
 }  // namespace warpsim::cudart

@@ -223,7 +223,7 @@ int device_attribute(int attribute, int gpu) {
   }
 }
 
-void write_properties(void* properties, int gpu) {
+void write_properties(void* properties, int gpu, int major) {
   require(properties != nullptr);
   require_device(gpu);
   note_query();
@@ -239,7 +239,7 @@ void write_properties(void* properties, int gpu) {
   put(std::array<int, 3>{});                                                             // what only Windows has
   put(device_facts().memory_bytes);
   for (const Field& field : kFields) {
-    if (field.kind == Field::before_13 && runtime_major() >= 13) continue;
+    if (field.kind == Field::before_13 && major >= 13) continue;
     for (unsigned index = 0; index < field.count; ++index) {
       const int value = field.attribute == 0 ? 0 : device_attribute(field.attribute + static_cast<int>(index), gpu);
       if (field.kind == Field::wide) {

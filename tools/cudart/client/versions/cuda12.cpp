@@ -3,7 +3,7 @@
 
 namespace warpsim::cudart {
 
-int runtime_major() { return 12; }
+[[gnu::constructor]] static void on_load() { set_runtime_major(12); }
 
 extern "C" {
 
@@ -35,7 +35,7 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatu
   return get_capture_info(stream, status, id, nullptr, nullptr);
 }
 
-cudaError_t cudaGetDeviceProperties_v2(void* properties, int gpu) { return get_properties(properties, gpu); }
+cudaError_t cudaGetDeviceProperties_v2(void* properties, int gpu) { return get_properties(properties, gpu, 12); }
 
 cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
                                         cudaGraph_t* graph, const void* dependencies) {

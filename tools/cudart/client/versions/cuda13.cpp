@@ -3,11 +3,11 @@
 
 namespace warpsim::cudart {
 
-int runtime_major() { return 13; }
+[[gnu::constructor]] static void on_load() { set_runtime_major(13); }
 
 extern "C" {
 
-cudaError_t cudaGetDeviceProperties(void* properties, int gpu) { return get_properties(properties, gpu); }
+cudaError_t cudaGetDeviceProperties(void* properties, int gpu) { return get_properties(properties, gpu, 13); }
 cudaError_t cudaMemAdvise(const void* pointer) { return check_managed(pointer); }
 cudaError_t cudaMemPrefetchAsync(const void* pointer) { return check_managed(pointer); }
 

@@ -7,8 +7,8 @@
 
 namespace warpsim::cudart {
 
-inline cudaError_t get_properties(void* properties, int gpu) {
-  return api([&] { write_properties(properties, gpu); });
+inline cudaError_t get_properties(void* properties, int gpu, int major) {
+  return api([&] { write_properties(properties, gpu, major); });
 }
 
 // Managed memory never migrates, so advice and prefetches are only checked.
