@@ -6,6 +6,7 @@
 
 #include "models/device/limits.h"
 #include "sim/cuda/device_code.h"
+#include "sim/cuda/images.h"
 #include "sim/cuda/ptx_link.h"
 #include "traces/base/error.h"
 
@@ -29,9 +30,50 @@ std::map<unsigned, RegisterCounts> registers_in(const FatbinContainer& container
   return registers;
 }
 
+Answer with_text(std::uint64_t value, std::string_view text) {
+  return Answer::list(std::vector(text.begin(), text.end()), value);
+}
+
 }  // namespace
 
 Answer Modules::serve(const Call<AddModule>& call) { return {modules_.add(Module{std::string(call.text())})}; }
+
+// A program may try code that does not compile, so that is its own affair.
+Answer Modules::serve(const Call<LoadImage>& call) {
+  const Handle handle = modules_.add(Module{std::string(call.text())});
+  try {
+    parse(modules_[handle], handle);
+  } catch (const InputError& error) {
+    modules_.remove(handle);
+    return with_text(0, error.what());
+  }
+  std::string names;
+  for (const ptx::Function& function : modules_[handle].parsed->functions) {
+    if (function.is_kernel) names += function.name + '\0';
+  }
+  return with_text(handle, names);
+}
+
+Answer Modules::serve(const Call<LinkImages>& call) {
+  std::vector<std::string_view> images;
+  for (std::string_view rest = call.text(); !rest.empty();) {
+    const auto bytes = from_bytes<std::uint64_t>(std::as_bytes(std::span(rest)));
+    require(rest.size() >= sizeof(bytes) && bytes <= rest.size() - sizeof(bytes));
+    images.push_back(rest.substr(sizeof(bytes), bytes));
+    rest.remove_prefix(sizeof(bytes) + bytes);
+  }
+  try {
+    return with_text(1, link_images(images, DeviceLimits(config_).architecture));
+  } catch (const InputError& error) {
+    return with_text(0, error.what());
+  }
+}
+
+// Launches that have not ended keep what they need.
+Answer Modules::serve(const Call<UnloadModule>& call) {
+  modules_.remove(call.module);
+  return {};
+}
 
 Answer Modules::serve(const Call<PlaceVariable>& call) {
   modules_[call.module].placements.emplace(call.text(), call.address);
@@ -47,9 +89,11 @@ Answer Modules::serve(const Call<FindSymbol>& call) {
 // With separate compilation, the first container has the linked machine code and the others have each file's PTX.
 void Modules::parse(Module& module, Handle handle) const {
   const unsigned architecture = DeviceLimits(config_).architecture;
-  const std::vector<FatbinContainer> containers = read_fatbins(module.fatbins, name_);
+  const bool is_bare = !is_fatbin(module.fatbins);
+  const auto containers = is_bare ? std::vector<FatbinContainer>{} : read_fatbins(module.fatbins, name_);
   const std::string stem = std::filesystem::path(name_).stem();
   DeviceCode code{handle == 1 ? stem : fmt::format("{}.{}", stem, handle)};
+  if (is_bare) code = code_of_image(module.fatbins, code.name);
   std::vector<std::string> units;
   for (const FatbinContainer& container : containers) {
     const FatbinEntry* const ptx = choose_ptx(container, architecture);
@@ -65,7 +109,7 @@ void Modules::parse(Module& module, Handle handle) const {
 
   module.parsed = load_machine_code(code, config_);
   if (!module.parsed) {
-    module.registers = registers_in(containers.front(), name_);
+    if (!is_bare) module.registers = registers_in(containers.front(), name_);
     module.parsed = std::make_shared<const ptx::Module>(
         ptx::parse_module(code.ptx + pragma_for(code.assembler_options), code.name + ".ptx"));
   }

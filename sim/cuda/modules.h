@@ -20,6 +20,9 @@ class Modules {
       : name_(std::move(name)), config_(config), memory_(std::move(memory)) {}
 
   Answer serve(const Call<AddModule>& call);
+  Answer serve(const Call<LoadImage>& call);
+  Answer serve(const Call<LinkImages>& call);
+  Answer serve(const Call<UnloadModule>& call);
   Answer serve(const Call<PlaceVariable>& call);
   Answer serve(const Call<FindSymbol>& call);
 
@@ -32,7 +35,7 @@ class Modules {
 
  private:
   struct Module {
-    std::string fatbins;
+    std::string fatbins;  // or a cubin, or PTX
     exec::LoadedModule::Placements placements{};
     std::shared_ptr<const ptx::Module> parsed{};
     std::map<unsigned, RegisterCounts> registers{};  // by architecture

@@ -48,6 +48,7 @@ Server::Server(Client& client, std::string name, Program program, int shared_fil
       streams_(client, program_, graphs_),
       pool_(client, streams_, graphs_),
       memory_(client, pool_, shared_file),
+      ranges_(client, memory_.device(), shared_file),
       copies_(client, program_, streams_, memory_),
       modules_(std::move(name), client.config(), memory_.device()),
       refused_(client),
@@ -135,6 +136,8 @@ Answer Server::route(const Message& request) {
     return streams_.serve(call);
   } else if constexpr (Serves<Memory, Request>) {
     return memory_.serve(call);
+  } else if constexpr (Serves<AddressRanges, Request>) {
+    return ranges_.serve(call);
   } else if constexpr (Serves<Copies, Request>) {
     return copies_.serve(call);
   } else if constexpr (Serves<Modules, Request>) {

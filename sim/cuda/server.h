@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "sim/cuda/address_ranges.h"
 #include "sim/cuda/copies.h"
 #include "sim/cuda/kernels.h"
 #include "sim/cuda/refused_launches.h"
@@ -52,6 +53,7 @@ class Server {
   Streams streams_;
   Pool pool_;
   Memory memory_;
+  AddressRanges ranges_;
   Copies copies_;
   Modules modules_;
   RefusedLaunches refused_;

@@ -65,7 +65,7 @@ std::vector<std::pair<std::string, std::string>> StandIns::variables(const Confi
   return {list_with("LD_AUDIT", folder_ / "libwarpsim-redirect.so", ListEnd::back),
           list_with("LD_PRELOAD", folder_ / "libwarpsim-static-runtime.so", ListEnd::back),
           list_with("LD_LIBRARY_PATH", folder_, ListEnd::front),  // where Triton and others look for the driver
-          list_with("LIBRARY_PATH", folder_ / "link", ListEnd::back),
+          list_with("LIBRARY_PATH", folder_, ListEnd::back),
           list_with("PATH", folder_ / "bin", ListEnd::front),
           list_with("ASAN_OPTIONS", "verify_asan_link_order=0", ListEnd::front),
           list_with("GLIBC_TUNABLES", kTunables, ListEnd::front),

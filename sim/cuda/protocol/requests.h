@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <variant>
 
 #include "sim/cuda/protocol/status.h"
@@ -115,6 +116,17 @@ struct DescribePointer {  // -> PointerFacts
   Address address;
 };
 struct FreeMemory {};  // -> bytes
+struct FindRange {     // -> SymbolFacts of the allocation that holds it, or zeros
+  Address address;
+};
+struct PageMapping {
+  Address address;
+  std::uint64_t bytes, offset;  // in the file of shared memory
+};
+struct MapPages {  // every PageMapping that this range now has, by address
+  Address first;
+  std::uint64_t bytes;
+};
 
 struct Region {
   Address address;
@@ -141,7 +153,15 @@ struct Fill {
 };
 
 // Modules and kernels ------------------------------------------------------------------------------------------------
-struct AddModule {};    // its fatbin containers, one after another -> its handle
+struct AddModule {};  // its fatbin containers, one after another -> its handle
+// If these two fail, their value is 0 and their body says why.
+struct LoadImage {};   // a fatbin, a cubin or PTX -> its handle, and its kernels' names with a zero after each
+struct LinkImages {};  // each image after its size in 64 bits -> 1, and the image of them all
+// In PTX, this comment and a number limit the registers of its kernels.
+inline constexpr std::string_view kRegisterLimitMark = "\n// CU_JIT_MAX_REGISTERS ";
+struct UnloadModule {
+  Handle module;
+};
 struct PlaceVariable {  // its name; for a managed variable, before the module is used
   Handle module;
   Address address;
@@ -285,10 +305,11 @@ using Request =
     std::variant<Describe, SynchronizeDevice, ResetDevice, Goodbye, Unsupported, NoteQuery, Warn, MissGpu, AccessLimit,
                  SetPeerAccess, Allocate, ReserveShared, AttachShared, Free, AllocateInStream, FreeInStream,
                  RegisterHost, UnregisterHost, ShareRegistered, ShareFile, DescribePointer, FreeMemory, Copy, Fill,
-                 AddModule, PlaceVariable, FindSymbol, FindKernel, DescribeKernel, ConfigureKernel, Launch,
-                 ReadLaunchError, AskOccupancy, CreateStream, DestroyStream, DescribeStream, AwaitStream, CreateEvent,
-                 DestroyEvent, RecordEvent, WaitEvent, AwaitEvent, ElapsedTime, HostCall, BeginCapture, EndCapture,
-                 CreateGraph, DestroyGraph, AddDependency, ListNodes, Instantiate, UpdateInstance, LaunchGraph>;
+                 FindRange, MapPages, LoadImage, LinkImages, UnloadModule, AddModule, PlaceVariable, FindSymbol,
+                 FindKernel, DescribeKernel, ConfigureKernel, Launch, ReadLaunchError, AskOccupancy, CreateStream,
+                 DestroyStream, DescribeStream, AwaitStream, CreateEvent, DestroyEvent, RecordEvent, WaitEvent,
+                 AwaitEvent, ElapsedTime, HostCall, BeginCapture, EndCapture, CreateGraph, DestroyGraph, AddDependency,
+                 ListNodes, Instantiate, UpdateInstance, LaunchGraph>;
 
 template <typename T, std::uint32_t Index = 0>
 consteval std::uint32_t request_kind() {

@@ -1,101 +1,33 @@
-// The functions of the driver that runtime programs need: they describe a tensor for Hopper's tensor copies.
+// The driver's functions, for a program that links only the runtime.
+#include <cuda.h>
 #include <cuda_runtime_api.h>
-
-#include <algorithm>
-#include <string>
+#include <dlfcn.h>
 
 #include "tools/cudart/client/connection.h"
-#include "traces/exec/tensor_map.h"
 
 namespace warpsim::cudart {
-namespace {
-
-constexpr int kDriverSuccess = 0, kDriverInvalidValue = 1;
-
-// What both functions are told. Enumerations are taken as numbers, since the descriptor's have the same values.
-struct TensorFacts {
-  unsigned element, rank;
-  void* base;
-  const std::uint64_t *sizes, *strides;
-  const std::uint32_t* element_strides;
-  unsigned interleave, swizzle, l2_promotion, fill;
-
-  [[nodiscard]] bool is_complete() const {
-    return rank != 0 && rank <= exec::kMaxTensorRank && sizes != nullptr && element_strides != nullptr &&
-           (rank == 1 || strides != nullptr);
-  }
-};
-
-// `map` has its box.
-int encode(void* descriptor, const TensorFacts& facts, exec::TensorMap map) {
-  const auto small = [](unsigned value) { return static_cast<std::uint8_t>(std::min(value, 255U)); };
-  map.element = static_cast<exec::TensorElement>(small(facts.element));
-  map.swizzle = static_cast<exec::TensorSwizzle>(small(facts.swizzle));
-  map.rank = small(facts.rank);
-  map.interleave = small(facts.interleave);
-  map.base = number_of(facts.base);
-  map.fill_with_nan = small(facts.fill);
-  map.l2_promotion = small(facts.l2_promotion);
-  std::copy_n(facts.sizes, facts.rank, map.sizes.begin());
-  std::copy_n(facts.strides, facts.rank - 1, map.strides.begin());
-  std::transform(facts.element_strides, facts.element_strides + facts.rank, map.element_strides.begin(), small);
-  if (const std::optional<std::string> problem = map.problem()) {
-    const std::string function = map.is_im2col ? "cuTensorMapEncodeIm2col" : "cuTensorMapEncodeTiled";
-    api([&] { ask(Warn{}, bytes_of_text(function + " refused a tensor: " + *problem)); });
-    return kDriverInvalidValue;
-  }
-  const exec::TensorMapBytes bytes = map.encode();
-  std::memcpy(descriptor, &bytes, sizeof bytes);
-  return kDriverSuccess;
-}
-
-int encode_tiled(void* descriptor, unsigned element, unsigned rank, void* base, const std::uint64_t* sizes,
-                 const std::uint64_t* strides, const std::uint32_t* box, const std::uint32_t* element_strides,
-                 unsigned interleave, unsigned swizzle, unsigned l2_promotion, unsigned fill) {
-  const TensorFacts facts{element,         rank,       base,    sizes,        strides,
-                          element_strides, interleave, swizzle, l2_promotion, fill};
-  if (descriptor == nullptr || box == nullptr || !facts.is_complete()) return kDriverInvalidValue;
-  exec::TensorMap map;
-  std::copy_n(box, rank, map.box.begin());
-  return encode(descriptor, facts, map);
-}
-
-int encode_im2col(void* descriptor, unsigned element, unsigned rank, void* base, const std::uint64_t* sizes,
-                  const std::uint64_t* strides, const int* lower_corner, const int* upper_corner,
-                  std::uint32_t channels, std::uint32_t pixels, const std::uint32_t* element_strides,
-                  unsigned interleave, unsigned swizzle, unsigned l2_promotion, unsigned fill) {
-  const TensorFacts facts{element,         rank,       base,    sizes,        strides,
-                          element_strides, interleave, swizzle, l2_promotion, fill};
-  if (descriptor == nullptr || lower_corner == nullptr || upper_corner == nullptr || rank < 3 || !facts.is_complete())
-    return kDriverInvalidValue;
-  exec::TensorMap map{.box = {channels}, .is_im2col = true, .pixels = pixels};
-  std::copy_n(lower_corner, rank - 2, map.lower_corner.begin());
-  std::copy_n(upper_corner, rank - 2, map.upper_corner.begin());
-  return encode(descriptor, facts, map);
-}
-
-void* driver_function(std::string_view name) {
-  if (name == "cuTensorMapEncodeTiled") return reinterpret_cast<void*>(encode_tiled);
-  return name == "cuTensorMapEncodeIm2col" ? reinterpret_cast<void*>(encode_im2col) : nullptr;
-}
-
-}  // namespace
 
 extern "C" {
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
-                                             unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* result) {
+// The flags and results of the two APIs have the same numbers.
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long flags, cudaDriverEntryPointQueryResult* result) {
+  static void* const kDriver = dlopen("libcuda.so.1", RTLD_NOW);
   return api([&] {
-    at(function) = driver_function(&at(name));
-    const bool found = *function != nullptr;
-    if (result != nullptr) *result = found ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
-    if (!found) unsupported(std::string("the driver API's ") + name);
+    require(kDriver != nullptr, cudaErrorInsufficientDriver);
+    require(name != nullptr && function != nullptr);
+    note_runtime_use();
+    if (flags == cudaEnableDefault && this_thread().own_default_stream) flags = cudaEnablePerThreadDefaultStream;
+    const auto find = reinterpret_cast<decltype(&cuGetProcAddress_v2)>(dlsym(kDriver, "cuGetProcAddress_v2"));
+    CUdriverProcAddressQueryResult found{};
+    find(name, function, static_cast<int>(version), flags, &found);
+    if (result != nullptr) *result = static_cast<cudaDriverEntryPointQueryResult>(found);
   });
 }
 
 cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
                                     cudaDriverEntryPointQueryResult* result) {
-  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, result);
+  return cudaGetDriverEntryPointByVersion(name, function, runtime_major() == 12 ? 12090 : 13000, flags, result);
 }
 }
 

@@ -78,6 +78,12 @@ const RegisteredKernel& kernel_at(const void* function) {
   return kernel;
 }
 
+void add_loaded_kernel(const void* function, Handle module, const std::string& name) {
+  registry().kernels.try_emplace(function, RegisteredKernel{new RegisteredModule{nullptr, module}, name});
+}
+
+void remove_loaded_kernel(const void* function) { delete registry().kernels.extract(function).mapped().module; }
+
 SymbolFacts symbol_at(const void* variable) {
   const auto found = registry().variables.find(variable);
   require(found != registry().variables.end(), cudaErrorInvalidSymbol);

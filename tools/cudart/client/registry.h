@@ -19,6 +19,9 @@ struct RegisteredKernel {
 
 // By the address of its host stub, which is also its cudaKernel_t and its cudaFunction_t.
 const RegisteredKernel& kernel_at(const void* function);
+// For the kernels of code that the program loads as it runs.
+void add_loaded_kernel(const void* function, Handle module, const std::string& name);
+void remove_loaded_kernel(const void* function);
 // By the address of its host shadow, on the calling thread's GPU.
 SymbolFacts symbol_at(const void* variable);
 

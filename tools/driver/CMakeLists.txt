@@ -1,0 +1,46 @@
+if(NOT TARGET cudart)
+  return()
+endif()
+
+# The toolkit's header names every documented function and error.
+set(header ${WARPSIM_CUDA_INCLUDE}/cuda.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(STRINGS ${header} lines REGEX "CUDAAPI +cu[A-Z]|^ *# *define +cu[A-Z]")
+string(REGEX REPLACE "__CUDA_API_PTSZ\\(([A-Za-z0-9_]+)" " \\1 \\1_ptsz" lines "${lines}")
+string(REGEX REPLACE "__CUDA_API_PTDS\\(([A-Za-z0-9_]+)" " \\1 \\1_ptds" lines "${lines}")
+string(REGEX MATCHALL " cu[A-Z][A-Za-z0-9_]+" functions "${lines}")
+list(REMOVE_DUPLICATES functions)
+list(TRANSFORM functions REPLACE " (.+)" "WARPSIM_DOCUMENTED(\\1)")
+list(JOIN functions "\n" functions)
+file(CONFIGURE OUTPUT driver_functions.inc CONTENT "${functions}\n")
+file(STRINGS ${header} errors REGEX "^ *CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) *=")
+string(REGEX MATCHALL "CUDA_(SUCCESS|ERROR_[A-Z0-9_]+)" errors "${errors}")
+list(TRANSFORM errors REPLACE "(.+)" "{\\1, \"\\1\"},")
+list(JOIN errors "\n" errors)
+file(CONFIGURE OUTPUT driver_errors.inc CONTENT "${errors}\n")
+
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
+warpsim_stand_in(driver libcuda.so.1 ${sources})
+warpsim_exports(driver "" [[cu*]])
+target_include_directories(driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(driver PRIVATE tools_cudart_client)
+target_compile_options(driver PRIVATE -Wno-deprecated-declarations)
+# Its definitions are weak, and give way to the others.
+set_source_files_properties(api/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+warpsim_stand_in(nvml libnvidia-ml.so.1 management/nvml.cpp)
+warpsim_exports(nvml "" [[nvml*]])
+
+add_executable(nvidia_smi management/nvidia_smi.cpp)
+target_link_libraries(nvidia_smi PRIVATE warpsim_headers)
+target_compile_options(nvidia_smi PRIVATE -O0 -fno-sanitize=all)
+target_link_options(nvidia_smi PRIVATE -fno-sanitize=all)
+set(folder ${PROJECT_BINARY_DIR}/warpsim-cudart)
+set_target_properties(nvidia_smi PROPERTIES OUTPUT_NAME nvidia-smi RUNTIME_OUTPUT_DIRECTORY ${folder}/bin)
+add_dependencies(cudart nvidia_smi)
+
+# The names that -lcuda and dlopen("libcuda.so") look for.
+file(MAKE_DIRECTORY ${folder})
+foreach(name libcuda.so libnvidia-ml.so)
+  file(CREATE_LINK ${name}.1 ${folder}/${name} SYMBOLIC)
+endforeach()
