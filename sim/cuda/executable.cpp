@@ -22,10 +22,8 @@ constexpr std::string_view kLaunchFileAdvice = "or put its kernels' PTX in a lau
 struct ClosedLibrary {
   std::string_view prefix, name;
 };
-constexpr auto kClosedLibraries = std::to_array<ClosedLibrary>({{"libcublas", "cuBLAS"},
-                                                                {"libcudnn", "cuDNN"},
+constexpr auto kClosedLibraries = std::to_array<ClosedLibrary>({{"libcudnn", "cuDNN"},
                                                                 {"libcufft", "cuFFT"},
-                                                                {"libcurand", "cuRAND's host API"},
                                                                 {"libcusolver", "cuSOLVER"},
                                                                 {"libcusparse", "cuSPARSE"},
                                                                 {"libcutensor", "cuTENSOR"},
@@ -55,7 +53,8 @@ void refuse_other_libraries(const std::vector<std::string>& libraries, const std
     if (found == libraries.end()) continue;
     throw InputError(fmt::format(
         "{} needs {} ({}), a closed library whose kernels warpsim cannot run. Link without it if it is not called; "
-        "otherwise use kernels that you have the source of (CUTLASS, CUB, Triton), {}",
+        "otherwise record the program on a GPU with `warpsim capture`, use kernels that you have the source of "
+        "(CUTLASS, CUB, Triton), {}",
         name, closed.name, *found, kLaunchFileAdvice));
   }
   if (std::ranges::any_of(libraries, [](const auto& one) { return one.starts_with("libcuda.so"); })) {

@@ -192,6 +192,17 @@ std::string time_split(const Database& database, RunId run) {
                      format_duration(std::max(0.0, row.real(0) - row.real(1) - row.real(2) + row.real(3))));
 }
 
+// The kernels in tools/libraries have such names.
+std::string stand_in_note(const Database& database, RunId run) {
+  const std::int64_t count =
+      database.select_whole("SELECT count(*) FROM kernel_results WHERE run_id = ? AND kernel GLOB 'stand_in_cu*'", run);
+  if (count == 0) return "";
+  return fmt::format(
+      "Stand-ins: {} ran warpsim's own kernels (stand_in_...) in place of cuBLAS's or cuRAND's.\n"
+      "  For the real libraries' figures, record the program on a GPU with `warpsim capture`.\n",
+      counted(count, "launch", "launches"));
+}
+
 std::string closing_line(const Database& database, RunId run) {
   Statement row = database.prepare(
       "SELECT workload, gpu, status, host_seconds, instructions_per_second, "
@@ -205,7 +216,8 @@ std::string closing_line(const Database& database, RunId run) {
 }  // namespace
 
 std::string run_summary(const Database& database, RunId run) {
-  return launches_text(database, run) + time_split(database, run) + closing_line(database, run);
+  return launches_text(database, run) + time_split(database, run) + stand_in_note(database, run) +
+         closing_line(database, run);
 }
 
 std::string launch_summary(const Database& database, RunId run, std::uint64_t launch) {
