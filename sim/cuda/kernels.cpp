@@ -67,6 +67,9 @@ Kernels::Prepared Kernels::prepare(const LaunchConfig& config, unsigned gpu, Byt
       .parameters = {parameters.begin(), parameters.end()},
       .options = options_,
       .grid_id = launched_.at(gpu) + 1};
+  launch.options.gpu = gpu;
+  if (devices_ != nullptr)
+    launch.options.may_reach = [this, gpu](Address base) { return devices_->may_reach(gpu, base); };
   launch.parameters.resize(launch.module->kernel(kernel.name)->parameter_bytes);
   Prepared prepared{.command = executed_kernel(std::move(launch), client_), .settings = settings};
   prepared.cluster = cluster ? cluster : prepared.command.program->kernel().required_cluster;
@@ -75,6 +78,14 @@ Kernels::Prepared Kernels::prepare(const LaunchConfig& config, unsigned gpu, Byt
   prepared.max_dynamic_shared =
       settings.max_dynamic_shared.value_or(room_beside(prepared.shape.static_shared_bytes, kDefaultSharedLimit));
   return prepared;
+}
+
+void Kernels::reset(unsigned gpu) {
+  for (auto& [handle, kernel] : kernels_.items()) kernel.settings.at(gpu) = {};
+  const exec::LaunchOptions first;
+  options_.heap_bytes = first.heap_bytes;
+  options_.stack_bytes = first.stack_bytes;
+  other_limits_.clear();
 }
 
 unsigned Kernels::largest_cluster(const Settings& settings) const {

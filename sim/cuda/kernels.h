@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "sim/cuda/devices.h"
 #include "sim/cuda/modules.h"
 #include "sim/cuda/refused_launches.h"
 #include "sim/cuda/streams.h"
@@ -22,6 +23,11 @@ class Kernels {
   Answer serve(const Call<Launch>& call);
   Answer serve(const Call<AskOccupancy>& call);
   Answer serve(const Call<AccessLimit>& call);
+
+  // From now on a kernel faults in another GPU's memory, unless it was given access.
+  void guard_peers(const Devices& devices) { devices_ = &devices; }
+  // Limits, and the attributes of kernels, get their first values.
+  void reset(unsigned gpu);
 
  private:
   struct Settings {
@@ -53,6 +59,7 @@ class Kernels {
   Streams& streams_;
   RefusedLaunches& refused_;
   exec::LaunchOptions options_;
+  const Devices* devices_ = nullptr;
   HandleTable<Kernel> kernels_{1, Status::invalid_device_function};
   std::map<int, std::uint64_t> other_limits_;
   std::array<std::uint64_t, kMaxGpus> launched_{};

@@ -29,6 +29,16 @@ PointerFacts Memory::describe(Address address, unsigned gpu) const {
   return {kind, static_cast<int>(pool_.gpu_of(address).value_or(gpu)), 0};
 }
 
+std::vector<SharedBlock> Memory::blocks_of(unsigned gpu) const {
+  std::vector<SharedBlock> found;
+  for (const auto& [address, block] : blocks_) {
+    const bool is_variable = block.facts.kind == MemoryKind::managed && block.facts.flags == 0;
+    if (std::cmp_equal(block.facts.gpu, gpu) && !is_variable)
+      found.push_back({address, block.facts.kind, block.registered});
+  }
+  return found;
+}
+
 Answer Memory::serve(const Call<ReserveShared>& call) {
   require(call.bytes <= std::max(host_memory_bytes(), client_.limits().memory_bytes), Status::memory_allocation);
   const std::uint64_t end = shared_bytes_ + round_up(call.bytes, kLargestPage);
@@ -81,6 +91,7 @@ Answer Memory::serve(const Call<RegisterHost>& call) {
           Status::host_memory_already_registered);
   blocks_[call.address] = {
       .bytes = call.bytes, .facts = {MemoryKind::pinned, static_cast<int>(call.gpu), call.flags}, .registered = true};
+  ++registered_;
   return {};
 }
 
@@ -114,6 +125,7 @@ Answer Memory::serve(const Call<UnregisterHost>& call) {
   client_.synchronize();
   if (found->second.pages) device()->free(call.address);
   blocks_.erase(found);
+  --registered_;
   return {};
 }
 

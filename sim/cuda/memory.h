@@ -26,6 +26,11 @@ class Memory {
   [[nodiscard]] const std::shared_ptr<exec::DeviceMemory>& device() const { return pool_.device(); }
   // `gpu` is the answer for what belongs to none in particular, such as a module's variable.
   [[nodiscard]] PointerFacts describe(Address address, unsigned gpu) const;
+  // Whether the program has any memory that both it and a GPU can use, and whether it registered some of that.
+  [[nodiscard]] bool is_shared() const { return !blocks_.empty(); }
+  [[nodiscard]] bool has_registered() const { return registered_ > 0; }
+  // What a reset of the GPU ends.
+  [[nodiscard]] std::vector<SharedBlock> blocks_of(unsigned gpu) const;
 
  private:
   struct Unmap {
@@ -46,6 +51,7 @@ class Memory {
   Pool& pool_;
   int shared_file_;
   std::uint64_t shared_bytes_ = 0;
+  std::size_t registered_ = 0;
   std::map<Address, Block> blocks_;
 };
 

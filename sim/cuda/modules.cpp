@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "models/device/limits.h"
 #include "sim/cuda/device_code.h"
 #include "sim/cuda/ptx_link.h"
 #include "traces/base/error.h"
+#include "traces/exec/device_runtime.h"
 
 namespace warpsim::cudart {
 
@@ -57,6 +59,12 @@ void Modules::parse(Module& module, Handle handle) const {
     units.push_back(unpack(*ptx, name_));
     code.assembler_options = ptx->assembler_options;
   }
+  // warpsim serves a kernel's calls to the runtime itself, so the library that would pass them to the driver goes.
+  const auto is_library = [](const std::string& unit) { return unit.find("__cuda_syscall_cnp") != std::string::npos; };
+  code.prefers_ptx = std::ranges::any_of(units, [&](const std::string& unit) {
+    return unit.find(exec::kDeviceRuntimePrefix) != std::string::npos && !is_library(unit);
+  });
+  if (code.prefers_ptx) std::erase_if(units, is_library);
   if (!units.empty()) code.ptx = link_ptx(std::move(units));
   const FatbinEntry* const cubin = containers.empty() ? nullptr : nearest_cubin(containers.front(), architecture);
   if (cubin != nullptr) code.cubin = unpack(*cubin, name_);

@@ -105,8 +105,8 @@ void Pool::claim(std::uint64_t bytes, unsigned gpu, StreamId stream) {
 }
 
 Answer Pool::serve(const Call<AllocateInStream>& call) {
-  const Target target{.stream = call.stream};
-  const StreamId stream = streams_.open(call.stream, call.gpu);
+  const Target target{.stream = call.stream, .graph = call.graph};
+  const StreamId stream = call.graph != 0 ? 0 : streams_.open(call.stream, call.gpu);
   const unsigned gpu = call.pool_gpu < 0 ? streams_.gpu_of(target, call.gpu) : static_cast<unsigned>(call.pool_gpu);
   require(gpu < client_.gpu_count());
   if (call.bytes == 0) return {};
@@ -114,8 +114,7 @@ Answer Pool::serve(const Call<AllocateInStream>& call) {
     require(call.bytes <= client_.limits().memory_bytes, Status::memory_allocation);
     const BlockPtr block = new_block(call.bytes, gpu);
     block->of_graph = true;
-    streams_.submit(target, call.gpu, HostCommand{MemoryNode{block}});
-    return {block->address};
+    return Answer::list(std::vector{streams_.submit(target, call.gpu, HostCommand{MemoryNode{block}})}, block->address);
   }
   BlockPtr block = reuse(call.bytes, gpu, stream);
   if (!block) {
@@ -149,14 +148,14 @@ void Pool::finish_free(std::uint64_t number) {
 
 Answer Pool::serve(const Call<FreeInStream>& call) {
   if (call.address == 0) return {};
-  const Target target{.stream = call.stream};
-  const StreamId stream = streams_.open(call.stream, call.gpu);
+  const Target target{.stream = call.stream, .graph = call.graph};
+  const StreamId stream = call.graph != 0 ? 0 : streams_.open(call.stream, call.gpu);
   const BlockPtr block = block_at(call.address);
   if (!streams_.goes_to_graph(target, call.gpu)) {
     require(live_.contains(call.address));
     free_in_order(block, stream);
   } else if (block && block->of_graph) {
-    streams_.submit(target, call.gpu, HostCommand{MemoryNode{block, true}});
+    return {streams_.submit(target, call.gpu, HostCommand{MemoryNode{block, true}})};
   } else {
     throw Refusal(Status::invalid_value, "a graph can free only memory that a graph allocates");
   }

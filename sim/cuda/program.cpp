@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cmath>
 #include <utility>
 
 namespace warpsim::cudart {
@@ -28,12 +29,32 @@ int transfer(pid_t process, Address remote, std::span<std::byte> local, bool wri
 }  // namespace
 
 bool Program::receive(Message& request) {
-  gone_ = gone_ || !channel_.receive(request);
+  if (crossed_) {
+    request = *std::exchange(crossed_, std::nullopt);
+  } else {
+    gone_ = gone_ || !channel_.receive(request);
+  }
+  if (!gone_) note_work(request.time);
   return !gone_;
 }
 
+bool Program::await_acknowledgement(Message& reply) {
+  while (!gone_) {
+    gone_ = !channel_.receive(reply);
+    if (!gone_ && reply.kind == kAcknowledgement) return true;
+    if (!gone_) crossed_ = reply;
+  }
+  return false;
+}
+
+void Program::note_work(const HostTime& time) {
+  client_.note_host_work(static_cast<double>(time.elapsed_ns), static_cast<double>(time.busy_ns));
+  not_waited_ns_ += static_cast<double>(time.elapsed_ns);
+}
+
 void Program::tell(Notice notice, std::uint32_t detail, std::uint64_t value, Bytes body) {
-  gone_ = gone_ || !channel_.send({static_cast<std::uint32_t>(notice), detail, value}, body);
+  const HostTime waited{.elapsed_ns = std::llround(client_.clock_ns() - not_waited_ns_)};
+  gone_ = gone_ || !channel_.send({static_cast<std::uint32_t>(notice), detail, value, {}, waited}, body);
 }
 
 void Program::flush() {
@@ -58,11 +79,19 @@ void Program::dismiss() {
   gone_ = true;
 }
 
-void Program::call(const HostCall& function) {
+void Program::call(const HostCall& function, Status status) {
   flush();
-  tell(Notice::call, 0, 0, bytes_of(function));
+  tell(Notice::call, static_cast<std::uint32_t>(status), 0, bytes_of(function));
   Message done;
-  receive(done);
+  if (!await_acknowledgement(done) || status != Status::success) return;
+  client_.note_host_function(static_cast<double>(done.time.elapsed_ns), static_cast<double>(done.time.busy_ns));
+  if (done.detail != 0) note_work({.elapsed_ns = done.time.elapsed_ns});  // it ran on a thread that was waiting
+}
+
+void Program::refresh_mirrors() {
+  tell(Notice::mirror, 0, 0, {});
+  Message done;
+  await_acknowledgement(done);
 }
 
 bool Program::transfer_directly(Address remote, std::span<std::byte> local, bool writing) {
@@ -81,7 +110,7 @@ bool Program::read(Address from, std::span<std::byte> to) {
   for (std::size_t done = 0; done < to.size(); done += kChunkBytes) {
     const std::size_t bytes = std::min(kChunkBytes, to.size() - done);
     tell(Notice::read, static_cast<std::uint32_t>(bytes), from + done, {});
-    if (!receive(reply) || reply.body.size() != bytes) return false;
+    if (!await_acknowledgement(reply) || reply.body.size() != bytes) return false;
     std::ranges::copy(reply.body, to.subspan(done).begin());
   }
   return true;
@@ -95,7 +124,7 @@ bool Program::write(Address to, Bytes from) {
   Message done;
   for (std::size_t offset = 0; offset < from.size(); offset += kChunkBytes) {
     tell(Notice::write, 0, to + offset, from.subspan(offset, std::min(kChunkBytes, from.size() - offset)));
-    if (!receive(done)) return false;
+    if (!await_acknowledgement(done)) return false;
   }
   return true;
 }

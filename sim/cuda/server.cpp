@@ -53,12 +53,17 @@ Server::Server(Client& client, std::string name, Program program, int shared_fil
       refused_(client),
       kernels_(client, modules_, streams_, refused_,
                {.print = [this](std::string_view text) { program_.print(text); },
-                .warn = [this](std::string_view text) { warn_once(std::string(text)); }}) {}
+                .warn = [this](std::string_view text) { warn_once(std::string(text)); },
+                .may_be_released = [this](const exec::Stall& stall) { return background_.may_be_released(stall); }}) {
+  if (client.gpu_count() > 1) kernels_.guard_peers(devices_);
+}
 
 void Server::serve() {
   Message request;
   while (!exit_status_ && next_request(request)) {
     Answer answer;
+    background_.note_request(request);
+    graphs_.serving(request);
     const Status status = guarded([&] { answer = dispatch(request); });
     program_.answer(status, answer.value, answer.body);
   }
@@ -67,10 +72,11 @@ void Server::serve() {
 }
 
 bool Server::next_request(Message& request) {
-  constexpr int kPatienceMilliseconds = 100;
-  do {
+  for (;;) {
     client_.check_interrupt();
-  } while (!program_.gone() && !program_.speaks_within(kPatienceMilliseconds));
+    if (program_.gone() || program_.speaks_within(background_.milliseconds_to_wait())) break;
+    guarded([&] { background_.run_if_due(); });
+  }
   return program_.receive(request);
 }
 
@@ -94,8 +100,13 @@ Status Server::after_fault(const KernelFault& fault) {
   keep_problem(fault.what());
   // On a card the call would never return, so the program has no code for going on.
   if (fault.kind() == FaultKind::deadlock || fault.kind() == FaultKind::budget) program_.dismiss();
-  sticky_ = status_of(fault.kind());
-  return sticky_;
+  const Status status = status_of(fault.kind());
+  for (unsigned gpu = 0; gpu < client_.gpu_count(); ++gpu) {
+    if (client_.faulted_gpu().value_or(gpu) != gpu) continue;
+    sticky_.at(gpu) = status;
+    streams_.fail_callbacks(gpu, status);
+  }
+  return status;
 }
 
 void Server::keep_problem(std::string_view message) {
@@ -120,7 +131,11 @@ template <typename Request>
 Answer Server::route(const Message& request) {
   require(request.body.size() >= sizeof(Request));
   require(request.detail < client_.gpu_count(), Status::invalid_device);
-  if (!kSurvivesFaults<Request>) require(sticky_ == Status::success, sticky_);
+  require(devices_.visible() > 0, Status::no_device);
+  if (!kSurvivesFaults<Request>) {
+    client_.throw_fault(request.detail);
+    require(sticky_.at(request.detail) == Status::success, sticky_.at(request.detail));
+  }
   const Call<Request> call{from_bytes<Request>(request.body), request.detail,
                            Bytes(request.body).subspan(sizeof(Request))};
   if constexpr (std::is_same_v<Request, LaunchGraph>) {
@@ -129,6 +144,10 @@ Answer Server::route(const Message& request) {
     return pool_.serve(call);
   } else if constexpr (Serves<RefusedLaunches, Request>) {
     return refused_.serve(call);
+  } else if constexpr (Serves<Devices, Request>) {
+    return devices_.serve(call);
+  } else if constexpr (Serves<Ipc, Request>) {
+    return ipc_.serve(call);
   } else if constexpr (Serves<Graphs, Request>) {
     return graphs_.serve(call);
   } else if constexpr (Serves<Streams, Request>) {
@@ -169,7 +188,7 @@ Answer Server::serve(const Call<Describe>& /*call*/) {
   const auto lanes = [&](std::string_view key) { return whole(std::get<std::int64_t>(client_.config().get(key))); };
   DeviceFacts facts{.name = {},
                     .memory_bytes = limits.memory_bytes,
-                    .gpus = whole(client_.gpu_count()),
+                    .gpus = whole(devices_.visible()),
                     .architecture = whole(limits.architecture),
                     .sms = whole(limits.sm_count),
                     .clock_khz = whole(limits.clock_mhz * 1000),
@@ -194,8 +213,11 @@ Answer Server::serve(const Call<ResetDevice>& call) {
   guarded([&] { client_.synchronize_gpu(call.gpu); });
   modules_.reset(call.gpu);
   pool_.reset(call.gpu);
-  sticky_ = Status::success;
-  return {};
+  streams_.reset(call.gpu);
+  kernels_.reset(call.gpu);
+  devices_.reset(call.gpu);
+  sticky_.at(call.gpu) = Status::success;
+  return Answer::list(memory_.blocks_of(call.gpu));
 }
 
 Answer Server::serve(const Call<Goodbye>& call) {
@@ -216,23 +238,6 @@ Answer Server::serve(const Call<NoteQuery>& /*call*/) {
 
 Answer Server::serve(const Call<Warn>& call) {
   warn_once(std::string(call.text()));
-  return {};
-}
-
-Answer Server::serve(const Call<MissGpu>& call) {
-  throw Refusal(Status::invalid_device,
-                fmt::format("the program chose GPU {}, and the host has {}; --set host.gpus=N gives it up to {}",
-                            call.wanted, client_.gpu_count(), kMaxGpus));
-}
-
-Answer Server::serve(const Call<SetPeerAccess>& call) {
-  require(call.peer >= 0 && std::cmp_less(call.peer, client_.gpu_count()) && std::cmp_not_equal(call.peer, call.gpu),
-          Status::invalid_device);
-  if (call.enabled) {
-    require(peer_access_.emplace(call.gpu, call.peer).second, Status::peer_access_already_enabled);
-  } else {
-    require(peer_access_.erase({call.gpu, call.peer}) != 0, Status::peer_access_not_enabled);
-  }
   return {};
 }
 

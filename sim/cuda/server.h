@@ -5,7 +5,10 @@
 #include <set>
 #include <string>
 
+#include "sim/cuda/background.h"
 #include "sim/cuda/copies.h"
+#include "sim/cuda/devices.h"
+#include "sim/cuda/ipc.h"
 #include "sim/cuda/kernels.h"
 #include "sim/cuda/refused_launches.h"
 #include "traces/base/error.h"
@@ -43,8 +46,6 @@ class Server {
   static Answer serve(const Call<Unsupported>& call);
   Answer serve(const Call<NoteQuery>& call);
   Answer serve(const Call<Warn>& call);
-  Answer serve(const Call<MissGpu>& call);
-  Answer serve(const Call<SetPeerAccess>& call);
 
   Client& client_;
   Program program_;
@@ -56,10 +57,12 @@ class Server {
   Modules modules_;
   RefusedLaunches refused_;
   Kernels kernels_;
-  std::set<std::pair<unsigned, int>> peer_access_;
+  Devices devices_{client_, pool_, streams_};
+  Ipc ipc_{client_, pool_, program_};
+  Background background_{client_, program_, memory_};
 
-  Status sticky_ = Status::success;  // after a fault, every call fails until the device is reset
   std::optional<int> exit_status_;
+  std::array<Status, kMaxGpus> sticky_{};  // after a fault, every call on that GPU fails until it is reset
   std::exception_ptr first_problem_;
   std::set<std::string> said_;
 };

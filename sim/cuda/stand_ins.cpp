@@ -26,7 +26,7 @@ std::pair<std::string, std::string> list_with(const char* variable, const std::s
   std::vector<std::string> items;
   std::istringstream list(environment_variable(variable));
   for (std::string item; std::getline(list, item, ':');) {
-    if (item != ours) items.push_back(item);
+    if ((":" + ours + ":").find(":" + item + ":") == std::string::npos) items.push_back(item);
   }
   items.insert(end == ListEnd::front ? items.begin() : items.end(), ours);
   return {variable, fmt::format("{}", fmt::join(items, ":"))};
@@ -62,14 +62,16 @@ StandIns::StandIns(const std::string& name)
 
 std::vector<std::pair<std::string, std::string>> StandIns::variables(const Config& config) const {
   // In the lists of options, the user's come later, and win.
-  return {list_with("LD_AUDIT", folder_ / "libwarpsim-redirect.so", ListEnd::back),
-          list_with("LD_PRELOAD", folder_ / "libwarpsim-static-runtime.so", ListEnd::back),
-          list_with("LD_LIBRARY_PATH", folder_, ListEnd::front),  // where Triton and others look for the driver
-          list_with("LIBRARY_PATH", folder_ / "link", ListEnd::back),
-          list_with("PATH", folder_ / "bin", ListEnd::front),
-          list_with("ASAN_OPTIONS", "verify_asan_link_order=0", ListEnd::front),
-          list_with("GLIBC_TUNABLES", kTunables, ListEnd::front),
-          {kGpusVariable, gpus_text(config)}};
+  return {
+      list_with("LD_AUDIT", folder_ / "libwarpsim-redirect.so", ListEnd::back),
+      list_with("LD_PRELOAD", fmt::format("{0}/libwarpsim-clock.so:{0}/libwarpsim-static-runtime.so", folder_.string()),
+                ListEnd::back),
+      list_with("LD_LIBRARY_PATH", folder_, ListEnd::front),  // where Triton and others look for the driver
+      list_with("LIBRARY_PATH", folder_ / "link", ListEnd::back),
+      list_with("PATH", folder_ / "bin", ListEnd::front),
+      list_with("ASAN_OPTIONS", "verify_asan_link_order=0", ListEnd::front),
+      list_with("GLIBC_TUNABLES", kTunables, ListEnd::front),
+      {kGpusVariable, gpus_text(config)}};
 }
 
 }  // namespace warpsim::cudart

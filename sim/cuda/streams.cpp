@@ -39,7 +39,9 @@ Handle Streams::submit(const Target& target, unsigned gpu, Command command) {
   if (into.frontier.active()) {
     capture_node(into, std::move(command));
   } else {
+    const bool blocks = blocking_launches_ && std::holds_alternative<KernelCommand>(command);
     client_.enqueue(into.id, std::move(command));
+    if (blocks) client_.synchronize_stream(into.id);
   }
   return 0;
 }
@@ -55,6 +57,20 @@ Answer Streams::serve(const Call<CreateStream>& call) {
 
 Answer Streams::serve(const Call<DestroyStream>& call) {
   streams_.remove(call.stream);
+  return {};
+}
+
+// The session's streams keep their priority, so a new one carries on from the old.
+Answer Streams::serve(const Call<SetPriority>& call) {
+  Stream& changed = stream(call.stream, call.gpu);
+  const int priority = std::clamp(call.priority, kHighestPriority, 0);
+  if (priority == changed.options.priority) return {};
+  require(call.stream != 0);
+  const EventId handover = client_.create_event();
+  client_.enqueue(changed.id, RecordCommand{handover, RecordKind::marker});
+  changed.options.priority = priority;
+  changed.id = client_.create_stream(changed.options);
+  client_.enqueue(changed.id, WaitCommand{handover});
   return {};
 }
 
@@ -140,15 +156,41 @@ Answer Streams::serve(const Call<ElapsedTime>& call) {
     require(client_.event_time_ns(id) || client_.poll_event(id), Status::not_ready);
   }
   client_.note_machine_query("the time between events");
-  const double nanoseconds = client_.event_time_ns(end.id).value_or(0) - client_.event_time_ns(start.id).value_or(0);
-  return Answer::of(static_cast<float>(nanoseconds / 1e6));
+  require(client_.event_time_ns(start.id) && client_.event_time_ns(end.id), Status::invalid_resource_handle);
+  return Answer::of(static_cast<float>(client_.time_between_ns(start.id, end.id) / 1e6));
 }
 
 Answer Streams::serve(const Call<HostCall>& call) {
   HostCommand command;
-  if (call.function != 0)
-    command.call = [this, function = static_cast<const HostCall&>(call)] { program_.call(function); };
+  const HostCall function = call;
+  const Handle owed = call.told_of_faults ? callbacks_.add(gpu_of(call.target, call.gpu), function) : 0;
+  if (call.function != 0) {
+    command.call = [this, function, owed] {
+      callbacks_.items().erase(owed);
+      program_.call(function);
+    };
+  }
   return {submit(call.target, call.gpu, std::move(command))};
+}
+
+void Streams::fail_callbacks(unsigned gpu, Status status) {
+  for (const auto& [handle, callback] : callbacks_.items()) {
+    if (callback.first == gpu) program_.call(callback.second, status);
+  }
+  std::erase_if(callbacks_.items(), [&](const auto& entry) { return entry.second.first == gpu; });
+}
+
+Answer Streams::serve(const Call<PlaceEvent>& call) {
+  Event& event = events_[call.event];
+  if (call.waits) return {submit(call.target, call.gpu, WaitCommand{event.id})};
+  event.recorded = true;
+  event.frontier = {};
+  return {submit(call.target, call.gpu, RecordCommand{event.id})};
+}
+
+void Streams::reset(unsigned gpu) {
+  std::erase_if(streams_.items(), [&](const auto& entry) { return entry.second.options.gpu == gpu; });
+  std::erase_if(events_.items(), [&](const auto& entry) { return entry.second.gpu == gpu; });
 }
 
 }  // namespace warpsim::cudart

@@ -16,6 +16,7 @@ class Streams {
 
   Answer serve(const Call<CreateStream>& call);
   Answer serve(const Call<DestroyStream>& call);
+  Answer serve(const Call<SetPriority>& call);
   Answer serve(const Call<DescribeStream>& call);
   Answer serve(const Call<AwaitStream>& call);
   Answer serve(const Call<SynchronizeDevice>& call);
@@ -28,6 +29,15 @@ class Streams {
   Answer serve(const Call<HostCall>& call);
   Answer serve(const Call<BeginCapture>& call);
   Answer serve(const Call<EndCapture>& call);
+  Answer serve(const Call<BreakCapture>& call);
+  Answer serve(const Call<CaptureFrontier>& call);
+  Answer serve(const Call<PlaceEvent>& call);
+
+  void set_blocking_launches(bool blocking) { blocking_launches_ = blocking; }
+  // After a fault: calls those that were waiting on that GPU and want to be told.
+  void fail_callbacks(unsigned gpu, Status status);
+  // Destroys the GPU's streams and events.
+  void reset(unsigned gpu);
 
   // In all of these, `gpu` says whose default stream is meant.
   // Returns the handle of the node, if the target is a graph.
@@ -42,7 +52,8 @@ class Streams {
  private:
   struct Capture {
     Handle graph = 0;
-    Handle origin = 0;  // the stream that began it
+    Handle origin = 0;                   // the stream that began it
+    std::optional<NodeId> first_node{};  // if the program gave the graph
     bool invalidated = false;
     bool ended = false;
   };
@@ -80,7 +91,9 @@ class Streams {
   std::vector<Stream> default_streams_;
   HandleTable<Stream> streams_{0x100};  // above the handles that the runtime reserves
   HandleTable<Event> events_{1};
+  HandleTable<std::pair<unsigned, HostCall>> callbacks_{1};  // with their GPUs
   unsigned captures_ = 0;
+  bool blocking_launches_ = false;
 };
 
 }  // namespace warpsim::cudart

@@ -68,12 +68,12 @@ class Engine::Impl {
     return last_id_;
   }
 
-  std::vector<LaunchResult> advance(double until_ns) {
+  std::vector<LaunchResult> advance(double until_ns, std::uint64_t most_windows) {
     try {
-      for (;;) {
+      for (std::uint64_t windows = 0;; ++windows) {
         if (running_.empty() && !leave_idle(until_ns)) return {};
         if (std::vector<LaunchResult> results = collect_finished(); !results.empty()) return results;
-        if (now_ns_ >= until_ns && !just_left_idle_) return {};
+        if ((now_ns_ >= until_ns || windows >= most_windows) && !just_left_idle_) return {};
         step(until_ns);
       }
     } catch (const RefusedAnswer& refused) {
@@ -313,7 +313,9 @@ LaunchId Engine::submit(std::shared_ptr<KernelSource> source, const Submission& 
   return impl_->submit(std::move(source), submission);
 }
 
-std::vector<LaunchResult> Engine::advance(double until_ns) { return impl_->advance(until_ns); }
+std::vector<LaunchResult> Engine::advance(double until_ns, std::uint64_t most_windows) {
+  return impl_->advance(until_ns, most_windows);
+}
 bool Engine::busy() const { return impl_->busy(); }
 double Engine::now_ns() const { return impl_->now_ns(); }
 

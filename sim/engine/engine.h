@@ -62,8 +62,9 @@ class Engine {
   LaunchId submit(std::shared_ptr<KernelSource> source, const Submission& submission);
 
   // Advances until at least one launch has finished or `until_ns` has passed, and returns those that finished.
-  // A KernelFault abandons every launch under way.
-  std::vector<LaunchResult> advance(double until_ns = std::numeric_limits<double>::infinity());
+  // A KernelFault abandons every launch under way. It also returns after `most_windows`, which changes no result.
+  std::vector<LaunchResult> advance(double until_ns = std::numeric_limits<double>::infinity(),
+                                    std::uint64_t most_windows = std::numeric_limits<std::uint64_t>::max());
 
   [[nodiscard]] bool busy() const;
   [[nodiscard]] double now_ns() const;

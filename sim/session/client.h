@@ -12,8 +12,9 @@
 
 namespace warpsim {
 
-// Commands run only while the client waits, so a call that waits (synchronize, poll, or enqueue into a full queue)
-// throws what they throw. After a KernelFault the client's unfinished commands are dropped.
+// Commands run only while the client waits or runs ahead, so a call that waits (synchronize, poll, or enqueue into a
+// full queue) throws what they throw. After a KernelFault the client's unfinished commands on that GPU are dropped,
+// and the next call that concerns the GPU throws it.
 class Client {
  public:
   Client() = default;
@@ -43,8 +44,25 @@ class Client {
   virtual bool poll_stream(StreamId stream) = 0;
   virtual bool poll_event(EventId event) = 0;
 
-  // When the event's latest record was reached, if it has been.
+  // Runs commands for as long as `go_on` says, without moving the client's clock, for a host that is not waiting.
+  virtual void run_ahead(const std::function<bool()>& go_on) = 0;
+  [[nodiscard]] virtual bool has_work() const = 0;
+  // Throws the GPU's KernelFault, if it has one that no call has thrown yet.
+  virtual void throw_fault(unsigned gpu) = 0;
+  // Which GPU the latest KernelFault stopped; nothing if it stopped all.
+  [[nodiscard]] virtual std::optional<unsigned> faulted_gpu() const = 0;
+
+  // The workload has computed for that long. `busy_ns` leaves out the time for which other processes had its core.
+  virtual void note_host_work(double elapsed_ns, double busy_ns) = 0;
+  // The same, from the `call` of a HostCommand, which holds up its stream.
+  virtual void note_host_function(double elapsed_ns, double busy_ns) = 0;
+  // What the workload's own clocks should show: `now_ns` with its noted work.
+  [[nodiscard]] virtual double clock_ns() const = 0;
+
+  // When the event's latest record was reached, if it has been. Noted work of the host delays that.
   [[nodiscard]] virtual std::optional<double> event_time_ns(EventId event) const = 0;
+  // From one such record to another.
+  [[nodiscard]] virtual double time_between_ns(EventId start, EventId end) const = 0;
   // Only calls and waits move this clock: the workload's own computing takes no simulated time.
   [[nodiscard]] virtual double now_ns() const = 0;
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "traces/ptx/warp_stream.h"
 
@@ -28,6 +29,8 @@ struct StreamOptions {
 
 using BlockProgress = std::function<void(std::uint64_t finished_blocks)>;  // may throw, to end the run
 
+struct ChildCommand;
+
 // Sources are made when the launch starts, so a waiting command is small and a graph can launch it many times.
 // Give `program` and `visits` for PTX, or `ops` for a trace of machine-like ops.
 struct KernelCommand {
@@ -40,6 +43,10 @@ struct KernelCommand {
   // Computes the values of the blocks from `first` up to `end` without timing them, and returns how many warp
   // instructions that took. A trace has no values, and leaves it empty.
   std::function<std::uint64_t(std::uint64_t first, std::uint64_t end, const BlockProgress&)> execute{};
+  // The same for all blocks, in turns. A turn gives false if the kernel still waits for the host or another kernel.
+  std::function<std::function<bool()>(BlockProgress)> execute_in_turns{};
+  // Once its blocks have finished: what they launched. Its stream goes on when all of that has finished too.
+  std::function<std::vector<ChildCommand>()> take_children{};
 };
 
 // `fill` is a memset, and `peer` a copy between two GPUs.
@@ -75,5 +82,10 @@ struct HostCommand {
 };
 
 using Command = std::variant<KernelCommand, CopyCommand, RecordCommand, WaitCommand, HostCommand>;
+
+struct ChildCommand {
+  Command command;
+  std::vector<std::size_t> after;  // earlier children of the same kernel
+};
 
 }  // namespace warpsim

@@ -30,6 +30,17 @@ void CommandGraph::add_dependency(NodeId first, NodeId then) {
   if (!boost::edge(first, then, dag_->edges()).second) boost::add_edge(first, then, dag_->edges());
 }
 
+bool CommandGraph::remove_dependency(NodeId first, NodeId then) {
+  const bool existed = boost::edge(first, then, dag_->edges()).second;
+  boost::remove_edge(first, then, dag_->edges());
+  return existed;
+}
+
+void CommandGraph::clear(NodeId id) {
+  boost::clear_vertex(id, dag_->edges());
+  node(id) = {};
+}
+
 std::size_t CommandGraph::size() const { return boost::num_vertices(dag_->edges()); }
 GraphNode& CommandGraph::node(NodeId id) { return dag_->edges()[id]; }
 const GraphNode& CommandGraph::node(NodeId id) const { return dag_->edges()[id]; }
@@ -68,6 +79,7 @@ GraphInstance::GraphInstance(Client& client, const CommandGraph& graph)
     const auto chain = std::ranges::find_if(before, [&](NodeId other) {
       return !continued[other] && graph_.node(other).gpu == node.gpu && graph_.node(other).priority == node.priority;
     });
+    if (node.child) children_[id] = std::make_unique<GraphInstance>(client, *node.child);
     Placed placed{.node = id};
     if (chain == before.end()) {
       placed.stream =
@@ -99,7 +111,12 @@ void GraphInstance::launch(StreamId stream) {
   client_.enqueue(trunk_, RecordCommand{begun_});
   for (const Placed& placed : plan_) {
     for (const EventId event : placed.awaits) client_.enqueue(placed.stream, WaitCommand{event});
-    client_.enqueue(placed.stream, graph_.node(placed.node).command);
+    const GraphNode& node = graph_.node(placed.node);
+    if (node.child) {
+      child(placed.node).launch(placed.stream);
+    } else if (node.enabled) {
+      client_.enqueue(placed.stream, node.command);
+    }
     if (const auto& event = events_[placed.node]) client_.enqueue(placed.stream, RecordCommand{*event});
   }
   for (const EventId leaf : leaves_) client_.enqueue(trunk_, WaitCommand{leaf});

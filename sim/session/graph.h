@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -12,10 +13,14 @@ namespace warpsim {
 
 using NodeId = std::size_t;  // from 0, in the order of adding
 
+class CommandGraph;
+
 struct GraphNode {
   Command command = HostCommand{};
   unsigned gpu = 0;
   int priority = 0;
+  std::shared_ptr<const CommandGraph> child{};  // runs in place of the command
+  bool enabled = true;                          // otherwise it only keeps its place in the order
 };
 
 class CommandGraph {
@@ -27,6 +32,10 @@ class CommandGraph {
 
   NodeId add(GraphNode node, std::span<const NodeId> after);
   void add_dependency(NodeId first, NodeId then);
+  // False if there was none.
+  bool remove_dependency(NodeId first, NodeId then);
+  // Leaves it empty and without dependencies, so that the others keep their numbers.
+  void clear(NodeId id);
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] GraphNode& node(NodeId id);
@@ -50,6 +59,8 @@ class GraphInstance {
   void launch(StreamId stream);
   // Commands may be replaced; the shape must stay.
   [[nodiscard]] CommandGraph& graph() { return graph_; }
+  // Of a node that has one.
+  [[nodiscard]] GraphInstance& child(NodeId node) { return *children_.at(node); }
 
  private:
   struct Placed {
@@ -67,6 +78,7 @@ class GraphInstance {
   std::vector<Placed> plan_;
   std::vector<std::optional<EventId>> events_;  // by node, where another chain waits for it
   std::vector<EventId> leaves_;
+  std::map<NodeId, std::unique_ptr<GraphInstance>> children_;
 };
 
 }  // namespace warpsim

@@ -60,6 +60,8 @@ class Recorder {
   virtual void on_command(StreamId /*stream*/, Command& /*command*/) {}
   virtual void on_synchronize(const Synchronization& /*what*/) {}
   virtual void on_machine_query(std::string_view /*what*/) {}
+  // A kernel has launched others. Those are not calls of the client, so `on_command` does not see them.
+  virtual void on_child_launch() {}
   virtual void on_client_warning(std::string_view /*message*/) {}
   // The workload exited with a status other than 0, or threw: then `message` says why.
   virtual void on_failure(int /*status*/, std::string_view /*message*/) {}

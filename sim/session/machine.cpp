@@ -5,11 +5,29 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "traces/base/error.h"
+
 namespace warpsim {
 namespace {
 
 // How far one busy GPU may run ahead of another, which bounds how late work that crosses between them can start.
 constexpr double kGpuLeadNs = 500;
+// How often a kernel that is not timed looks again at what it waits for.
+constexpr double kTurnNs = 1000;
+
+const auto kChildLaunch = nanoseconds("stream.child_launch_ns", 3000,
+                                      "From a kernel's end until what it launched can start. An assumed value.");
+
+// A deadlock or a spent budget ends the whole run.
+bool stops_one_gpu(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const KernelFault& fault) {
+    return fault.kind() != FaultKind::deadlock && fault.kind() != FaultKind::budget;
+  } catch (...) {
+    return false;
+  }
+}
 
 // A copy or memset within a GPU is a kernel of the driver's.
 Carrier carrier_of(const Command& command) {
@@ -25,6 +43,7 @@ Machine::Machine(Config config, SessionOptions options)
     : config_(std::move(config)),
       options_(std::move(options)),
       costs_(config_),
+      child_launch_ns_(config_[kChildLaunch]),
       catalog_(config_, options_),
       sampler_(config_, catalog_,
                [this](const KernelCommand& kernel, std::uint64_t first, std::uint64_t end) {
@@ -57,12 +76,14 @@ void Machine::for_each_piece(std::uint64_t bytes, const Client::Piece& piece) {
 }
 
 void Machine::add(const TaskPtr& task, std::span<const TaskPtr> after) {
-  task->generation = task->tenant->generation;
+  task->generation = task->tenant->generations.at(task->options.gpu);
   task->carrier = carrier_of(task->command);
   if (std::holds_alternative<KernelCommand>(task->command)) order_.number(task);
   for (const TaskPtr& earlier : after) {
+    if (earlier->ended) follow(*task, *earlier);
     if (earlier->over()) continue;
     ++task->awaited;
+    if (earlier->options.gpu != task->options.gpu) ++task->tenant->crossings;
     earlier->followers.push_back(task);
   }
   if (task->awaited == 0) release(task);
@@ -88,16 +109,29 @@ void Machine::step() {
 
 void Machine::fail(Tenant& tenant, std::exception_ptr failure) {
   if (!tenant.failure) tenant.failure = std::move(failure);
-  ++tenant.generation;
-  // Its running kernels must not outlive its memory, and an engine can only drop all of its launches.
-  for (Gpu& gpu : gpus_) {
-    if (!gpu.timed.runs_kernel_of(tenant)) continue;
-    for (const TaskPtr& task : gpu.timed.abandon()) {
-      agenda_.at(agenda_.now_ns(), [&gpu] { gpu.admission.release(); });
-      if (!task->cancelled()) fail(*task->tenant, tenant.failure);
-    }
-  }
+  for (std::uint64_t& generation : tenant.generations) ++generation;
+  tenant.crossings = 0;
+  for (Gpu& gpu : gpus_) abandon_kernels(gpu, tenant, tenant.failure);
   order_.flush();
+}
+
+// For the exception that is being handled. The other GPUs go on, unless work on one waits for work on another.
+void Machine::fail_gpu(Tenant& tenant, unsigned gpu) {
+  const std::exception_ptr failure = std::current_exception();
+  if (gpus_.size() == 1 || tenant.crossings > 0 || !stops_one_gpu(failure)) return fail(tenant, failure);
+  if (!tenant.faults.at(gpu)) tenant.faults.at(gpu) = failure;
+  ++tenant.generations.at(gpu);
+  abandon_kernels(gpus_[gpu], tenant, failure);
+  order_.flush();
+}
+
+// A tenant's running kernels must not outlive its memory, and an engine can only drop all of its launches.
+void Machine::abandon_kernels(Gpu& gpu, const Tenant& tenant, const std::exception_ptr& failure) {
+  if (!gpu.timed.runs_kernel_of(tenant)) return;
+  for (const TaskPtr& task : gpu.timed.abandon()) {
+    agenda_.at(agenda_.now_ns(), [&gpu] { gpu.admission.release(); });
+    if (!task->cancelled()) fail(*task->tenant, failure);
+  }
 }
 
 template <typename Work>
@@ -106,7 +140,7 @@ void Machine::guarded(const TaskPtr& task, Work&& work) {
   try {
     work();
   } catch (...) {
-    fail(*task->tenant, std::current_exception());
+    fail_gpu(*task->tenant, task->options.gpu);
   }
 }
 
@@ -122,6 +156,7 @@ void Machine::start(const TaskPtr& task) {
   } else {
     const auto* host = std::get_if<HostCommand>(&task->command);
     if (host != nullptr && host->call) host->call();
+    task->lag += std::exchange(task->tenant->in_host_function, {});
     end(*task, agenda_.now_ns());
   }
 }
@@ -132,12 +167,17 @@ void Machine::end(Task& task, double end_ns) {
   task.command = HostCommand{};
   task.tenant->last_end_ns = std::max(task.tenant->last_end_ns, end_ns);
   for (const TaskPtr& follower : std::exchange(task.followers, {})) {
-    const Carrier own = carrier_of(follower->command);
-    const bool switches = own != Carrier::none && task.carrier != Carrier::none && own != task.carrier;
-    follower->ready_ns = std::max(follower->ready_ns, end_ns + (switches ? costs_.engine_switch_ns : 0));
-    if (own == Carrier::none) follower->carrier = task.carrier;
+    if (follower->options.gpu != task.options.gpu) --task.tenant->crossings;
+    follow(*follower, task);
     if (--follower->awaited == 0) release(follower);
   }
+}
+
+void Machine::follow(Task& follower, const Task& earlier) const {
+  const Carrier own = carrier_of(follower.command);
+  const bool switches = own != Carrier::none && earlier.carrier != Carrier::none && own != earlier.carrier;
+  delay_until(follower.ready_ns, follower.lag, earlier.end_ns + (switches ? costs_.engine_switch_ns : 0), earlier.lag);
+  if (own == Carrier::none) follower.carrier = earlier.carrier;
 }
 
 void Machine::start_kernel(const TaskPtr& task) {
@@ -146,9 +186,9 @@ void Machine::start_kernel(const TaskPtr& task) {
     const auto& kernel = std::get<KernelCommand>(task->command);
     ++launches_;
     if (options_.functional || !options_.selection.includes(task->launch, kernel.shape.kernel)) {
+      if (kernel.execute_in_turns) return take_turn(task, kernel.execute_in_turns(progress_of(kernel)));
       execute(kernel, 0, kernel.shape.grid.count());
-      schedule_kernel_end(task, std::nullopt, false);
-      return;
+      return schedule_kernel_end(task, std::nullopt, false);
     }
     ++selected_;
     if (options_.selection.sample) {
@@ -158,6 +198,37 @@ void Machine::start_kernel(const TaskPtr& task) {
     }
   });
   if (task->cancelled()) agenda_.at(agenda_.now_ns(), [&gpu] { gpu.admission.release(); });
+}
+
+void Machine::take_turn(const TaskPtr& task, const std::function<bool()>& turn) {
+  if (turn()) return schedule_kernel_end(task, std::nullopt, false);
+  if (options_.engine.on_progress) options_.engine.on_progress({});
+  agenda_.at(agenda_.now_ns() + kTurnNs, [this, task, turn] {
+    guarded(task, [&] { take_turn(task, turn); });
+    if (task->cancelled()) gpus_[task->options.gpu].admission.release();
+  });
+}
+
+// The parent ends with the last of them, and each of those with the last of its own.
+void Machine::start_children(const TaskPtr& parent, std::vector<ChildCommand> children) {
+  if (options_.recorder != nullptr) options_.recorder->on_child_launch();
+  const auto task_for = [&](Command command, double delay_ns) {
+    Task child{.command = std::move(command),
+               .tenant = parent->tenant,
+               .stream = parent->stream,
+               .options = parent->options,
+               .ready_ns = agenda_.now_ns() + delay_ns,
+               .lag = parent->lag};
+    child.options.graph_branch = false;
+    return std::make_shared<Task>(std::move(child));
+  };
+  std::vector<TaskPtr> tasks;
+  for (ChildCommand& child : children) {
+    std::vector<TaskPtr> after;
+    for (const std::size_t index : child.after) after.push_back(tasks[index]);
+    add(tasks.emplace_back(task_for(std::move(child.command), child_launch_ns_)), after);
+  }
+  add(task_for(HostCommand{[this, parent] { end(*parent, agenda_.now_ns()); }}, 0), tasks);
 }
 
 void Machine::start_sampled(const TaskPtr& task, const KernelCommand& kernel) {
@@ -186,9 +257,13 @@ void Machine::finish_timed(const TaskPtr& task, LaunchResult result) {
 
 std::uint64_t Machine::execute(const KernelCommand& kernel, std::uint64_t first, std::uint64_t end) const {
   if (!kernel.execute) return 0;
-  return kernel.execute(first, end, [&](std::uint64_t blocks) {
-    if (options_.engine.on_progress) options_.engine.on_progress({blocks, kernel.shape.grid.count(), 0});
-  });
+  return kernel.execute(first, end, progress_of(kernel));
+}
+
+BlockProgress Machine::progress_of(const KernelCommand& kernel) const {
+  return [this, total = kernel.shape.grid.count()](std::uint64_t blocks) {
+    if (options_.engine.on_progress) options_.engine.on_progress({blocks, total, 0});
+  };
 }
 
 void Machine::advance(Gpu& gpu, double until_ns) {
@@ -197,7 +272,7 @@ void Machine::advance(Gpu& gpu, double until_ns) {
     finished = gpu.timed.advance(until_ns);
   } catch (...) {
     // As on a card, a fault stops every client that has a kernel on the GPU.
-    fail(gpu.timed.any_tenant(), std::current_exception());
+    fail_gpu(*gpu.timed.any_task().tenant, gpu.timed.any_task().options.gpu);
   }
   for (TimedGpu::Finished& launch : finished) finish_timed(launch.task, std::move(launch.result));
 }
@@ -219,7 +294,13 @@ void Machine::schedule_kernel_end(const TaskPtr& task, std::optional<LaunchResul
                           .program = kernel.program,
                           .result = std::move(result),
                           .estimated = estimated};
-      end(*task, span.end_ns);
+      std::vector<ChildCommand> children;
+      if (kernel.take_children) children = kernel.take_children();
+      if (children.empty()) {
+        end(*task, span.end_ns);
+      } else {
+        start_children(task, std::move(children));
+      }
       order_.finished(std::move(report));
     });
   });

@@ -45,12 +45,18 @@ class Machine {
 
   template <typename Work>
   void guarded(const TaskPtr& task, Work&& work);
+  void fail_gpu(Tenant& tenant, unsigned gpu);
+  void abandon_kernels(Gpu& gpu, const Tenant& tenant, const std::exception_ptr& failure);
+  void follow(Task& follower, const Task& earlier) const;
   void release(const TaskPtr& task);
   void start(const TaskPtr& task);
   void end(Task& task, double end_ns);
 
   void start_kernel(const TaskPtr& task);
   std::uint64_t execute(const KernelCommand& kernel, std::uint64_t first, std::uint64_t end) const;
+  [[nodiscard]] BlockProgress progress_of(const KernelCommand& kernel) const;
+  void take_turn(const TaskPtr& task, const std::function<bool()>& turn);
+  void start_children(const TaskPtr& parent, std::vector<ChildCommand> children);
   void start_sampled(const TaskPtr& task, const KernelCommand& kernel);
   void finish_timed(const TaskPtr& task, LaunchResult result);
   void advance(Gpu& gpu, double until_ns);
@@ -62,6 +68,7 @@ class Machine {
   Config config_;
   SessionOptions options_;
   HostCosts costs_;
+  double child_launch_ns_;
   Agenda agenda_;
   KernelCatalog catalog_;
   Sampler sampler_;

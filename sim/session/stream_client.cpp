@@ -11,13 +11,22 @@ namespace warpsim {
 
 using Scope = Synchronization::Scope;
 
+namespace {
+
+const auto kNoticedWork =
+    nanoseconds("host.noticed_work_ns", 1e6,
+                "The shortest work of a program between two calls that its events see. Less would make them vary.");
+
+}  // namespace
+
 StreamClient::StreamClient(Machine& machine, Tenant& tenant, Waiter waiter, double start_ns)
     : machine_(machine),
       tenant_(tenant),
       waiter_(std::move(waiter)),
       recorder_(machine.options().recorder),
       limits_(machine.config()),
-      now_ns_(start_ns) {
+      now_ns_(start_ns),
+      noticed_work_ns_(machine.config()[kNoticedWork]) {
   limits_.sm_count = std::min(limits_.sm_count, tenant.sms);
   for (unsigned gpu = 0; gpu < kMaxGpus; ++gpu) streams_.push_back({{.gpu = gpu}});
 }
@@ -66,12 +75,15 @@ void StreamClient::check(const Command& command) {
 
 void StreamClient::enqueue(StreamId stream, Command command) {
   require_stream(stream);
+  throw_fault(streams_[stream].options.gpu);
   check(command);
+  notice_work_between_stamps(command);
   make_room(streams_[stream]);
   std::vector<TaskPtr> after = ahead_of(stream);
   if (const auto* awaited = std::get_if<WaitCommand>(&command)) {
     std::ranges::move(record_of(awaited->event), std::back_inserter(after));
   }
+  std::erase_if(after, [&](const TaskPtr& earlier) { return is_past(*earlier); });
   if (recorder_ != nullptr) recorder_->on_command(stream, command);
 
   const StreamOptions& options = streams_[stream].options;
@@ -82,15 +94,19 @@ void StreamClient::enqueue(StreamId stream, Command command) {
                                                 .stream = stream,
                                                 .options = options,
                                                 .ready_ns = now_ns_ + machine_.costs().submit_ns,
-                                                .lead_ns = lead_ns});
+                                                .lead_ns = lead_ns,
+                                                .lag = lag_});
   if (const auto* record = std::get_if<RecordCommand>(&task->command)) events_[record->event] = task;
   streams_[stream].tasks.push_back(task);
   active_.insert(stream);
   machine_.add(task, after);
 }
 
+// A task that ran ahead of the client has not ended yet, as far as the client can tell.
+bool StreamClient::is_past(const Task& task) const { return task.ended ? task.end_ns <= now_ns_ : task.cancelled(); }
+
 void StreamClient::make_room(Stream& stream) {
-  while (!stream.tasks.empty() && stream.tasks.front()->over()) {
+  while (!stream.tasks.empty() && is_past(*stream.tasks.front())) {
     stream.tasks.front()->followers.clear();
     stream.tasks.pop_front();
   }
@@ -120,7 +136,7 @@ std::vector<TaskPtr> StreamClient::tails(const std::function<bool(const StreamOp
   std::vector<TaskPtr> tasks;
   for (auto it = active_.begin(); it != active_.end();) {
     const Stream& stream = streams_[*it];
-    if (stream.tasks.empty() || stream.tasks.back()->over()) {
+    if (stream.tasks.empty() || is_past(*stream.tasks.back())) {
       it = active_.erase(it);
       continue;
     }
@@ -161,12 +177,59 @@ void StreamClient::wait(const Condition& condition) {
   waiter_([&] { return tenant_.failure || condition(); });
   if (!tenant_.failure) return;
   now_ns_ = std::max(now_ns_, machine_.agenda().now_ns());
+  faulted_gpu_.reset();
   std::rethrow_exception(std::exchange(tenant_.failure, nullptr));
+}
+
+void StreamClient::throw_fault(unsigned gpu) {
+  if (!tenant_.faults.at(gpu)) return;
+  now_ns_ = std::max(now_ns_, machine_.agenda().now_ns());
+  faulted_gpu_ = gpu;
+  std::rethrow_exception(std::exchange(tenant_.faults.at(gpu), nullptr));
+}
+
+void StreamClient::catch_up_with(const std::vector<TaskPtr>& tasks, double delay_ns) {
+  for (const TaskPtr& task : tasks) {
+    throw_fault(task->options.gpu);
+    if (task->ended) delay_until(now_ns_, lag_, task->end_ns + delay_ns, task->lag);
+  }
+}
+
+bool StreamClient::has_work() const {
+  return std::ranges::any_of(
+      active_, [&](StreamId id) { return !streams_[id].tasks.empty() && !streams_[id].tasks.back()->over(); });
+}
+
+void StreamClient::run_ahead(const std::function<bool()>& go_on) {
+  wait([&] { return !has_work() || !go_on(); });
+}
+
+HostLag StreamClient::lag_of(double elapsed_ns, double busy_ns) const {
+  return {elapsed_ns, busy_ns >= noticed_work_ns_ ? elapsed_ns : 0};
+}
+
+void StreamClient::note_host_work(double elapsed_ns, double busy_ns) {
+  lag_ += lag_of(elapsed_ns, busy_ns);
+  if (work_since_stamp_ns_ && busy_ns < noticed_work_ns_) *work_since_stamp_ns_ += busy_ns;
+}
+
+void StreamClient::note_host_function(double elapsed_ns, double busy_ns) {
+  tenant_.in_host_function += lag_of(elapsed_ns, busy_ns);
+}
+
+// Two time stamps with no command between them can only be meant to time the host, so they see shorter work.
+void StreamClient::notice_work_between_stamps(const Command& command) {
+  constexpr double kFinerBy = 20;
+  const auto* record = std::get_if<RecordCommand>(&command);
+  const bool is_stamp = record != nullptr && record->kind == RecordKind::time_stamp;
+  const double work_ns = work_since_stamp_ns_.value_or(0);
+  if (is_stamp && work_ns >= noticed_work_ns_ / kFinerBy) lag_.event_ns += work_ns;
+  work_since_stamp_ns_ = is_stamp ? std::optional(0.0) : std::nullopt;
 }
 
 void StreamClient::wait_for(const std::vector<TaskPtr>& tasks) {
   wait([&] { return std::ranges::all_of(tasks, [](const TaskPtr& task) { return task->over(); }); });
-  for (const TaskPtr& task : tasks) now_ns_ = std::max(now_ns_, task->end_ns + machine_.costs().wake_ns);
+  catch_up_with(tasks, machine_.costs().wake_ns);
 }
 
 void StreamClient::synchronize_with(const Synchronization& what, const std::vector<TaskPtr>& tasks) {
@@ -176,15 +239,18 @@ void StreamClient::synchronize_with(const Synchronization& what, const std::vect
 
 void StreamClient::drain() {
   wait_for(tails([](const StreamOptions&) { return true; }));
+  for (unsigned gpu = 0; gpu < gpu_count(); ++gpu) throw_fault(gpu);
 }
 
 void StreamClient::synchronize() {
   synchronize_with({Scope::everything}, tails([](const StreamOptions&) { return true; }));
+  for (unsigned gpu = 0; gpu < gpu_count(); ++gpu) throw_fault(gpu);
 }
 
 void StreamClient::synchronize_gpu(unsigned gpu) {
   require_gpu(gpu);
   synchronize_with({Scope::gpu, gpu}, tails([&](const StreamOptions& options) { return options.gpu == gpu; }));
+  throw_fault(gpu);
 }
 
 void StreamClient::synchronize_stream(StreamId stream) {
@@ -198,13 +264,19 @@ bool StreamClient::poll(const Synchronization& what, const std::vector<TaskPtr>&
   constexpr double kPollNs = 1000;
   note_machine_query("whether work has finished");
   now_ns_ += kPollNs;
+  // The GPU has also had the time for which the host was seen to work since it made these commands.
+  double until_ns = now_ns_;
+  for (const TaskPtr& task : tasks) until_ns = std::max(until_ns, now_ns_ + lag_.event_ns - task->lag.event_ns);
+  const auto all_over = [&] { return std::ranges::all_of(tasks, [](const TaskPtr& task) { return task->over(); }); };
   const auto reached = std::make_shared<bool>(false);
-  machine_.agenda().at(now_ns_, [reached] { *reached = true; });
-  wait([&] { return *reached; });
-  const bool done = std::ranges::all_of(tasks, [](const TaskPtr& task) { return task->over(); });
+  machine_.agenda().at(until_ns, [reached] { *reached = true; });
+  wait([&] { return *reached || (until_ns > now_ns_ && all_over()); });
+  for (const TaskPtr& task : tasks) throw_fault(task->options.gpu);
+  if (!all_over()) return false;
+  catch_up_with(tasks, 0);
   // To a replay, the poll that succeeds is a wait.
-  if (done && recorder_ != nullptr) recorder_->on_synchronize(what);
-  return done;
+  if (recorder_ != nullptr) recorder_->on_synchronize(what);
+  return true;
 }
 
 bool StreamClient::poll_stream(StreamId stream) {
@@ -217,7 +289,14 @@ bool StreamClient::poll_event(EventId event) { return poll({Scope::event, event}
 std::optional<double> StreamClient::event_time_ns(EventId event) const {
   const std::vector<TaskPtr> record = record_of(event);
   if (record.empty() || !record.front()->ended) return std::nullopt;
-  return record.front()->end_ns;
+  return record.front()->end_ns + record.front()->lag.event_ns;
+}
+
+// The lags are subtracted by themselves, so that equal ones leave no error of rounding.
+double StreamClient::time_between_ns(EventId start, EventId end) const {
+  const Task& first = *record_of(start).at(0);
+  const Task& last = *record_of(end).at(0);
+  return (last.end_ns - first.end_ns) + (last.lag.event_ns - first.lag.event_ns);
 }
 
 void StreamClient::note_machine_query(std::string_view what) {

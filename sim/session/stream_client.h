@@ -36,7 +36,17 @@ class StreamClient final : public Client {
   bool poll_stream(StreamId stream) override;
   bool poll_event(EventId event) override;
 
+  void run_ahead(const std::function<bool()>& go_on) override;
+  [[nodiscard]] bool has_work() const override;
+  void throw_fault(unsigned gpu) override;
+  [[nodiscard]] std::optional<unsigned> faulted_gpu() const override { return faulted_gpu_; }
+
+  void note_host_work(double elapsed_ns, double busy_ns) override;
+  void note_host_function(double elapsed_ns, double busy_ns) override;
+  [[nodiscard]] double clock_ns() const override { return now_ns_ + lag_.clock_ns; }
+
   [[nodiscard]] std::optional<double> event_time_ns(EventId event) const override;
+  [[nodiscard]] double time_between_ns(EventId start, EventId end) const override;
   [[nodiscard]] double now_ns() const override { return now_ns_; }
   void warn(std::string_view message) override;
   void note_machine_query(std::string_view what) override;
@@ -63,7 +73,11 @@ class StreamClient final : public Client {
   [[nodiscard]] std::vector<TaskPtr> ahead_of(StreamId stream);
   [[nodiscard]] std::vector<TaskPtr> work_in(StreamId stream);
   [[nodiscard]] std::vector<TaskPtr> record_of(EventId event) const;
+  [[nodiscard]] bool is_past(const Task& task) const;
+  [[nodiscard]] HostLag lag_of(double elapsed_ns, double busy_ns) const;
+  void notice_work_between_stamps(const Command& command);
   void wait(const Condition& condition);
+  void catch_up_with(const std::vector<TaskPtr>& tasks, double delay_ns);
   void wait_for(const std::vector<TaskPtr>& tasks);
   void synchronize_with(const Synchronization& what, const std::vector<TaskPtr>& tasks);
   bool poll(const Synchronization& what, const std::vector<TaskPtr>& tasks);
@@ -74,6 +88,10 @@ class StreamClient final : public Client {
   Recorder* recorder_;
   DeviceLimits limits_;
   double now_ns_;
+  HostLag lag_;
+  double noticed_work_ns_;
+  std::optional<double> work_since_stamp_ns_;  // that was too short to notice, if the last command was a time stamp
+  std::optional<unsigned> faulted_gpu_;
   std::vector<Stream> streams_;
   std::set<StreamId> active_;    // every stream with unfinished work, and some without
   std::vector<TaskPtr> events_;  // the latest record of each

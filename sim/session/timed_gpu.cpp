@@ -24,8 +24,10 @@ void TimedGpu::submit(TaskPtr task, std::shared_ptr<KernelSource> source, double
 std::vector<TimedGpu::Finished> TimedGpu::advance(double until_ns) {
   // A picosecond more, so that rounding between the two clocks cannot leave this one just short.
   constexpr double kMarginNs = 1e-3;
+  // Between calls a client can attend to its program, which a kernel may be waiting for.
+  constexpr std::uint64_t kMostWindows = 32;
   std::vector<Finished> finished;
-  for (LaunchResult& result : engine_->advance(until_ns + skew_ns_ + kMarginNs)) {
+  for (LaunchResult& result : engine_->advance(until_ns + skew_ns_ + kMarginNs, kMostWindows)) {
     result.start_ns -= skew_ns_;
     TaskPtr task = std::move(running_.extract(result.id).mapped());
     finished.push_back({std::move(task), std::move(result)});

@@ -30,7 +30,7 @@ class TimedGpu {
   [[nodiscard]] bool busy() const { return !running_.empty(); }
   [[nodiscard]] bool runs_kernel_of(const Tenant& tenant) const;
   // These two only while busy.
-  [[nodiscard]] Tenant& any_tenant() const { return *running_.begin()->second->tenant; }
+  [[nodiscard]] const Task& any_task() const { return *running_.begin()->second; }
   [[nodiscard]] double now_ns() const { return engine_->now_ns() - skew_ns_; }
 
  private:

@@ -71,6 +71,12 @@ void TraceRecorder::on_machine_query(std::string_view what) {
       fmt::format("the program asks about the device ({}), and may size its launches by the answer", what));
 }
 
+void TraceRecorder::on_child_launch() {
+  const std::string gap = "its kernels launch kernels, which a recording leaves out";
+  capture_->add_note(gap);
+  capture_->add_warning(gap);
+}
+
 void TraceRecorder::on_client_warning(std::string_view message) { capture_->add_warning(message); }
 
 void TraceRecorder::on_failure(int status, std::string_view message) { capture_->set_failure(status, message); }

@@ -47,6 +47,7 @@ class TraceRecorder final : public Recorder {
   void on_command(StreamId stream, Command& command) override;
   void on_synchronize(const Synchronization& what) override;
   void on_machine_query(std::string_view what) override;
+  void on_child_launch() override;
   void on_client_warning(std::string_view message) override;
   void on_failure(int status, std::string_view message) override;
 

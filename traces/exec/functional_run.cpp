@@ -16,10 +16,10 @@ constexpr std::uint64_t kInstructionsPerReport = 1 << 20;
 
 class FunctionalRun {
  public:
-  FunctionalRun(Launch launch, const MachineView& machine, const std::function<void(std::uint64_t)>& progress,
+  FunctionalRun(Launch launch, const MachineView& machine, std::function<void(std::uint64_t)> progress,
                 BlockRange blocks)
       : execution_(std::move(launch), false),
-        progress_(progress),
+        progress_(std::move(progress)),
         cluster_size_(execution_.shape().cluster.count()),
         next_(blocks.first / cluster_size_),
         end_(std::min(blocks.end, execution_.shape().grid.count()) / cluster_size_) {
@@ -29,17 +29,21 @@ class FunctionalRun {
         execution_.shape().cooperative ? end_ : std::max<std::uint64_t>(per_sm * machine.sm_count / cluster_size_, 1);
   }
 
-  FunctionalResult run() {
+  // False if it stopped at a stall that may yet end.
+  bool run() {
     const std::array<Domain*, 1> domains{&domain_};
-    SpinWatch watch(execution_);
     while (next_ < end_ || !domain_.clusters().empty()) {
       const bool continued = continue_resident();
       if (start_more()) continue;
       const bool suspect = execution_.repetition_seen.exchange(false);
-      if (!continued || (suspect && watch.is_endless(domains))) report_deadlock(domains);
+      if (continued && !(suspect && watch_.is_endless(domains))) continue;
+      if (!continued || !watch_.may_be_released()) report_deadlock(domains);
+      return false;
     }
-    return {domain_.instructions};
+    return true;
   }
+
+  [[nodiscard]] FunctionalResult result() const { return {domain_.instructions}; }
 
  private:
   // False if no warp could move.
@@ -89,7 +93,8 @@ class FunctionalRun {
 
   Execution execution_;
   Domain domain_{execution_};
-  const std::function<void(std::uint64_t)>& progress_;
+  SpinWatch watch_{execution_};
+  std::function<void(std::uint64_t)> progress_;
   std::uint64_t cluster_size_, next_, end_;
   std::uint64_t most_resident_ = 1;
   std::uint64_t finished_blocks_ = next_ * cluster_size_;
@@ -100,7 +105,15 @@ class FunctionalRun {
 
 FunctionalResult run_functional(Launch launch, const MachineView& machine,
                                 const std::function<void(std::uint64_t)>& progress, BlockRange blocks) {
-  return FunctionalRun(std::move(launch), machine, progress, blocks).run();
+  FunctionalRun whole(std::move(launch), machine, progress, blocks);
+  while (!whole.run()) continue;
+  return whole.result();
+}
+
+std::function<bool()> start_functional(Launch launch, const MachineView& machine,
+                                       std::function<void(std::uint64_t)> progress) {
+  const auto turns = std::make_shared<FunctionalRun>(std::move(launch), machine, std::move(progress), BlockRange{});
+  return [turns] { return turns->run(); };
 }
 
 }  // namespace warpsim::exec

@@ -14,9 +14,16 @@
 namespace warpsim::exec {
 
 struct WarpTrail;
+class DeviceRuntime;
 
 // Called on one thread at a time, in an order that does not depend on host threads.
 using TextSink = std::function<void(std::string_view text)>;
+
+// Every warp of a launch waits or spins, and none of them will change that.
+struct Stall {
+  bool uses_host_memory = false;  // mapped or managed, which the host can write at any time
+  bool is_new = false;            // something has moved since the last one
+};
 
 struct LaunchOptions {
   bool independent_threads = true;   // false: one reconvergence stack per warp, as before Volta
@@ -27,6 +34,12 @@ struct LaunchOptions {
   TextSink print{};                    // what printf writes
   TextSink warn{};                     // one line each, with no newline
   std::shared_ptr<WarpTrail> trail{};  // follows one warp
+  // Asked again and again during a stall. False, or no function, makes it a deadlock.
+  std::function<bool(const Stall&)> may_be_released{};
+  // False for an allocation of another GPU that this one has no access to. Called on any thread.
+  std::function<bool(Address base)> may_reach{};
+  std::shared_ptr<DeviceRuntime> runtime{};  // collects what the kernel launches
+  unsigned gpu = 0;                          // for cudaGetDevice
 };
 
 struct Launch {
@@ -54,5 +67,9 @@ struct BlockRange {
 // and then with the number of finished blocks, and may throw to end the run.
 FunctionalResult run_functional(Launch launch, const MachineView& machine = {},
                                 const std::function<void(std::uint64_t)>& progress = {}, BlockRange blocks = {});
+
+// The same in turns. Each call goes on until the launch has finished, and gives true, or is in a stall that may end.
+std::function<bool()> start_functional(Launch launch, const MachineView& machine,
+                                       std::function<void(std::uint64_t)> progress);
 
 }  // namespace warpsim::exec

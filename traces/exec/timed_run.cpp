@@ -88,7 +88,10 @@ class TimedRun final : public ptx::VisitSource, public std::enable_shared_from_t
     if (!spinning_) return;
     set_busy(false);
     const bool alone = execution_.memory.busy_launches() == 0;
-    if (alone && was_alone_) report_deadlock(domains);
+    if (alone && was_alone_) {
+      if (!watch_.may_be_released()) report_deadlock(domains);
+      return;
+    }
     was_alone_ = alone;
     if (alone) execution_.watching = false;
   }

@@ -17,6 +17,7 @@ constexpr std::uint32_t kLargestBody = 1U << 30;
 struct Frame {
   std::uint32_t magic, kind, detail, body_bytes;
   std::uint64_t value;
+  HostTime time;
 };
 
 iovec piece(Bytes bytes) { return {const_cast<std::byte*>(bytes.data()), bytes.size()}; }
@@ -26,7 +27,8 @@ iovec piece(Bytes bytes) { return {const_cast<std::byte*>(bytes.data()), bytes.s
 bool Channel::send(const Message& message, Bytes first, Bytes second) const {
   const std::size_t body_bytes = message.body.size() + first.size() + second.size();
   if (body_bytes > kLargestBody) return false;
-  const Frame frame{kMagic, message.kind, message.detail, static_cast<std::uint32_t>(body_bytes), message.value};
+  const Frame frame{kMagic,        message.kind, message.detail, static_cast<std::uint32_t>(body_bytes),
+                    message.value, message.time};
   std::array pieces{piece(bytes_of(frame)), piece(message.body), piece(first), piece(second)};
   msghdr header{};
   header.msg_iov = pieces.data();
@@ -74,6 +76,7 @@ bool Channel::receive(Message& message) {
   message.kind = frame.kind;
   message.detail = frame.detail;
   message.value = frame.value;
+  message.time = frame.time;
   message.body.resize(frame.body_bytes);
   return read(message.body);
 }

@@ -27,11 +27,19 @@ T from_bytes(Bytes bytes) {
   return value;
 }
 
+// From the program, how long it has worked since it last said so. From warpsim, all the simulated time that it has
+// waited so far.
+struct HostTime {
+  std::int64_t elapsed_ns = 0;
+  std::int64_t busy_ns = 0;  // the same without the time for which other processes had its core
+};
+
 struct Message {
   std::uint32_t kind = 0;
   std::uint32_t detail = 0;
   std::uint64_t value = 0;
   std::vector<std::byte> body{};
+  HostTime time{};
 };
 
 // Does not own the descriptor. Each call is false once the other side has gone, or has sent something else.

@@ -15,13 +15,17 @@ namespace warpsim::cudart {
 using Handle = std::uint64_t;  // never 0, except for the default stream
 inline constexpr unsigned kMostGpus = 8;
 
-// What warpsim sends while a request is open. All but `answer` and `quit` leave it open.
+// The `kind` of what the program sends back for a notice. A request can cross a notice, and so come first.
+inline constexpr std::uint32_t kAcknowledgement = 0xffffffff;
+
+// What warpsim sends. All but `answer` leave a request open, and can also come while the GPU runs ahead of the host.
 enum class Notice : std::uint8_t {
   answer,  // detail: Status; value and body: the result
   print,   // body: what kernels printed
   read,    // value: an address; detail: bytes. The program sends them back.
   write,   // value: an address; body: what to put there. The program acknowledges.
-  call,    // body: a HostCall. The program makes it and acknowledges.
+  call,    // body: a HostCall; detail: the stream's Status. The program makes it, and acknowledges with its time.
+  mirror,  // the program makes registered memory equal to its mirror, and acknowledges
   quit,    // the program flushes its output and ends
 };
 
@@ -42,8 +46,8 @@ struct DeviceFacts {
 };
 struct Describe {};  // -> DeviceFacts
 struct SynchronizeDevice {};
-struct ResetDevice {};
-struct Goodbye {  // its last request
+struct ResetDevice {};  // -> a SharedBlock for each that the program must now give up
+struct Goodbye {        // its last request
   int exit_status;
 };
 struct Unsupported {};  // what it is that the program wanted
@@ -83,11 +87,13 @@ struct Free {  // -> the bytes that the program should unmap
 struct AllocateInStream {  // -> its address
   std::uint64_t bytes;
   Handle stream;
-  int pool_gpu;  // or -1 for the stream's
+  int pool_gpu;      // or -1 for the stream's
+  Handle graph = 0;  // in place of the stream; the answer's body is then the node
 };
 struct FreeInStream {
   Address address;
   Handle stream;
+  Handle graph = 0;  // in place of the stream -> the node
 };
 struct RegisterHost {
   Address address;
@@ -100,6 +106,11 @@ struct UnregisterHost {
 struct ShareRegistered {  // from now on its bytes are in the file of shared memory
   Address address;
   std::uint64_t offset;
+};
+struct SharedBlock {
+  Address address;
+  MemoryKind kind;
+  bool registered;
 };
 struct ShareFile {  // the path of a file that part of that is a mapping of -> whether warpsim now maps it too
   Address first;
@@ -219,6 +230,10 @@ struct CreateStream {  // -> its handle
 struct DestroyStream {
   Handle stream;
 };
+struct SetPriority {
+  Handle stream;
+  int priority;
+};
 struct DescribeStream {  // -> StreamFacts
   Handle stream;
 };
@@ -248,11 +263,13 @@ struct ElapsedTime {  // -> milliseconds, as a float
 struct HostCall {  // with no function, an empty node
   Address function, argument;
   Target target;
+  bool told_of_faults = false;  // otherwise a fault before it means that it is never called
 };
 
 // Graphs -------------------------------------------------------------------------------------------------------------
 struct BeginCapture {
   Handle stream;
+  Handle graph = 0;  // to add to, in place of a new one
 };
 struct EndCapture {  // -> the graph
   Handle stream;
@@ -280,6 +297,66 @@ struct UpdateInstance {
 struct LaunchGraph {
   Handle instance, stream;
 };
+struct BreakCapture {  // by a call that its mode forbids
+  Handle stream;
+};
+struct CaptureFrontier {  // nodes to add to it -> the nodes that the stream's next command would follow
+  Handle stream;
+  bool replaces;
+};
+struct PlaceChildGraph {
+  Handle child;  // is copied
+  Target target;
+};
+struct PlaceEvent {
+  Handle event;
+  bool waits;
+  Target target;
+};
+struct DescribeNode {  // -> the kind and the body of the request that made it
+  Handle node;
+};
+struct FindChildGraph {  // -> the node's own copy
+  Handle node;
+};
+struct FindInClone {  // -> the node there
+  Handle node, clone;
+};
+struct ListEdges {     // -> an AddDependency for each
+  Handle graph, node;  // the node stands for its graph
+};
+struct RemoveDependency {
+  Handle first, then;
+};
+struct DestroyNode {
+  Handle node;
+};
+struct EnableNode {  // -> whether it is
+  Handle instance, node;
+  bool set, enabled;
+};
+
+// The environment, and other processes -------------------------------------------------------------------------------
+struct ReadEnvironment {  // CUDA_VISIBLE_DEVICES
+  bool lists_devices, blocking_launches;
+};
+struct GrantPoolAccess {  // to stream-ordered memory of `owner`
+  int user, owner;        // GPUs
+  bool enabled;
+};
+struct ExportedMemory {
+  std::int32_t server, file, program;  // two processes, and a descriptor of the first
+  std::uint64_t inode, bytes;
+};
+struct ExportMemory {  // -> ExportedMemory
+  Address address;
+};
+struct ImportMemory {  // -> its address
+  ExportedMemory memory;
+};
+struct CloseImport {
+  Address address;
+};
 
 using Request =
     std::variant<Describe, SynchronizeDevice, ResetDevice, Goodbye, Unsupported, NoteQuery, Warn, MissGpu, AccessLimit,
@@ -288,7 +365,10 @@ using Request =
                  AddModule, PlaceVariable, FindSymbol, FindKernel, DescribeKernel, ConfigureKernel, Launch,
                  ReadLaunchError, AskOccupancy, CreateStream, DestroyStream, DescribeStream, AwaitStream, CreateEvent,
                  DestroyEvent, RecordEvent, WaitEvent, AwaitEvent, ElapsedTime, HostCall, BeginCapture, EndCapture,
-                 CreateGraph, DestroyGraph, AddDependency, ListNodes, Instantiate, UpdateInstance, LaunchGraph>;
+                 CreateGraph, DestroyGraph, AddDependency, ListNodes, Instantiate, UpdateInstance, LaunchGraph,
+                 BreakCapture, CaptureFrontier, PlaceChildGraph, PlaceEvent, DescribeNode, FindChildGraph, FindInClone,
+                 ListEdges, RemoveDependency, DestroyNode, EnableNode, ReadEnvironment, GrantPoolAccess, ExportMemory,
+                 ImportMemory, CloseImport, SetPriority>;
 
 template <typename T, std::uint32_t Index = 0>
 consteval std::uint32_t request_kind() {

@@ -97,7 +97,7 @@ TEST_F(Cuda, EveryScenarioPrintsWhatItDoesOnARealH100) {
 TEST_F(Cuda, AnUnsupportedCallNamesItself) {
   const Outcome outcome = run(kUnlike, {"--", "unsupported_call"});
   EXPECT_THAT(outcome.out, HasSubstr("cudaErrorNotSupported"));
-  EXPECT_THAT(outcome.err, HasSubstr("cudaIpcGetMemHandle is not supported"));
+  EXPECT_THAT(outcome.err, HasSubstr("cudaDestroyExternalMemory is not supported"));
 }
 
 TEST_F(Cuda, AProgramKeepsItsExitStatusAndItsLastLaunchStillRuns) {

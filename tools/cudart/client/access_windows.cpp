@@ -1,5 +1,6 @@
 #include "tools/cudart/client/access_windows.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -11,6 +12,7 @@ namespace {
 
 struct Windows {
   std::map<Handle, cudaAccessPolicyWindow> of_stream;
+  std::map<std::pair<Handle, cudaStreamAttrID>, cudaStreamAttrValue> hints;  // the other attributes of streams
   bool resets = false;
 };
 
@@ -24,12 +26,24 @@ Eviction eviction_for(cudaAccessProperty property) {
   return property == cudaAccessPropertyStreaming ? Eviction::first : Eviction::normal;
 }
 
-cudaAccessPolicyWindow& window_of(cudaStream_t stream, cudaStreamAttrID attribute) {
-  if (attribute != cudaStreamAttributeAccessPolicyWindow)
-    unsupported("a stream attribute other than its access policy window");
+cudaAccessPolicyWindow& window_of(cudaStream_t stream) {
   ask(DescribeStream{stream_handle(stream)});
   return windows().of_stream[stream_handle(stream)];
 }
+
+// How the host waits, and which fences wait for which writes, change nothing here.
+constexpr std::array kStreamHints{cudaStreamAttributeSynchronizationPolicy, cudaStreamAttributeMemSyncDomainMap,
+                                  cudaStreamAttributeMemSyncDomain};
+
+cudaStreamAttrValue& hint_of(cudaStream_t stream, cudaStreamAttrID attribute) {
+  require(std::ranges::find(kStreamHints, attribute) != kStreamHints.end());
+  ask(DescribeStream{stream_handle(stream)});
+  const auto [entry, is_new] = windows().hints.try_emplace({stream_handle(stream), attribute});
+  if (is_new && attribute == cudaStreamAttributeSynchronizationPolicy) entry->second.syncPolicy = cudaSyncPolicyAuto;
+  return entry->second;
+}
+
+int priority_of(cudaStream_t stream) { return ask_for<StreamFacts>(DescribeStream{stream_handle(stream)}).priority; }
 
 }  // namespace
 
@@ -51,14 +65,36 @@ extern "C" {
 
 cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue* value) {
   return api([&] {
-    cudaAccessPolicyWindow& window = window_of(stream, attribute);
-    window_from(at(value).accessPolicyWindow);
-    window = value->accessPolicyWindow;
+    require(value != nullptr);
+    if (attribute == cudaStreamAttributeAccessPolicyWindow) {
+      window_from(value->accessPolicyWindow);
+      window_of(stream) = value->accessPolicyWindow;
+    } else if (attribute == cudaStreamAttributePriority) {
+      ask(SetPriority{stream_handle(stream), value->priority});
+    } else {
+      hint_of(stream, attribute) = *value;
+    }
   });
 }
 
 cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, cudaStreamAttrValue* value) {
-  return api([&] { at(value).accessPolicyWindow = window_of(stream, attribute); });
+  return api([&] {
+    if (attribute == cudaStreamAttributeAccessPolicyWindow) {
+      at(value).accessPolicyWindow = window_of(stream);
+    } else if (attribute == cudaStreamAttributePriority) {
+      at(value).priority = priority_of(stream);
+    } else {
+      at(value) = hint_of(stream, attribute);
+    }
+  });
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return api([&] {
+    window_of(to) = window_of(from);
+    for (const cudaStreamAttrID attribute : kStreamHints) hint_of(to, attribute) = hint_of(from, attribute);
+    ask(SetPriority{stream_handle(to), priority_of(from)});
+  });
 }
 
 cudaError_t cudaCtxResetPersistingL2Cache() {

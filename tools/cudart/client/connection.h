@@ -10,6 +10,7 @@
 
 #include "sim/cuda/protocol/channel.h"
 #include "sim/cuda/protocol/requests.h"
+#include "tools/cudart/client/host_time.h"
 
 namespace warpsim::cudart {
 
@@ -52,9 +53,10 @@ struct ThreadState {
   cudaError_t last_error = cudaSuccess;
   bool own_default_stream = false;  // within a call of a _ptds or _ptsz form
   bool in_host_function = false;
-  bool in_chevrons = false;  // between the two calls that <<<>>> makes
-  bool in_driver = false;    // within a call of the driver API
-  bool has_context = false;  // from the runtime
+  cudaError_t stream_status = cudaSuccess;  // for the host function
+  bool in_chevrons = false;                 // between the two calls that <<<>>> makes
+  bool in_driver = false;                   // within a call of the driver API
+  bool has_context = false;                 // from the runtime
   std::optional<UnreadLaunch> unread_launch;
 };
 ThreadState& this_thread();
@@ -98,6 +100,7 @@ cudaError_t api(Work&& work) noexcept {
   cudaError_t code = cudaSuccess;
   try {
     const std::scoped_lock lock(runtime_mutex());
+    const StoppedClocks stopped;
     work();
   } catch (const Failure& failure) {
     code = failure.code;
@@ -110,6 +113,8 @@ cudaError_t api(Work&& work) noexcept {
 
 // warpsim's handle for a stream, with the special ones resolved.
 Handle stream_handle(cudaStream_t stream);
+// After a reset, which has destroyed them.
+void forget_per_thread_streams(int gpu);
 inline Target into(cudaStream_t stream) { return {.stream = stream_handle(stream)}; }
 
 }  // namespace warpsim::cudart

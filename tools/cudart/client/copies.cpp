@@ -15,16 +15,6 @@ void* within_symbol(const void* symbol, std::size_t offset, std::size_t bytes) {
   return pointer_to(facts.address + offset);
 }
 
-Copy to_symbol(const void* symbol, const void* from, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind) {
-  require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
-  return linear_copy(within_symbol(symbol, offset, bytes), from, bytes, kind);
-}
-
-Copy from_symbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind) {
-  require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
-  return linear_copy(to, within_symbol(symbol, offset, bytes), bytes, kind);
-}
-
 Copy peer_copy(void* to, int to_gpu, const void* from, int from_gpu, std::size_t bytes) {
   require_device(to_gpu);
   require_device(from_gpu);
@@ -47,6 +37,16 @@ Fill byte_fill(const Region& to, const Extent& extent, int value) {
 }
 
 }  // namespace
+
+Copy to_symbol(const void* symbol, const void* from, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
+  return linear_copy(within_symbol(symbol, offset, bytes), from, bytes, kind);
+}
+
+Copy from_symbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
+  return linear_copy(to, within_symbol(symbol, offset, bytes), bytes, kind);
+}
 
 Direction direction_of(cudaMemcpyKind kind) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);

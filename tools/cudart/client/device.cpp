@@ -3,7 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -48,7 +50,10 @@ cudaError_t cudaDriverGetVersion(int* version) {
 cudaError_t cudaRuntimeGetVersion(int* version) { return cudaDriverGetVersion(version); }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return api([&] { at(count) = device_facts().gpus; });
+  return api([&] {
+    at(count) = 0;
+    *count = device_facts().gpus;
+  });
 }
 
 cudaError_t cudaGetDevice(int* gpu) {
@@ -92,13 +97,29 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int gpu) {
   });
 }
 
+cudaError_t cudaDeviceGetByPCIBusId(int* gpu, const char* text) {
+  return api([&] {
+    // [domain:]bus:device[.function]
+    const std::string_view id = &at(text);
+    const std::size_t start = std::ranges::count(id, ':') == 2 ? id.find(':') + 1 : 0;
+    const long bus = std::strtol(text + start, nullptr, 16);
+    for (at(gpu) = 0; device_attribute(cudaDevAttrPciBusId, *gpu) != bus;) require_device(++*gpu);
+  });
+}
+
 cudaError_t cudaDeviceSynchronize() {
   return api([] { ask(SynchronizeDevice{}); });
 }
 
 cudaError_t cudaDeviceReset() {
   return api([] {
-    ask(ResetDevice{});
+    for (const SharedBlock& block : items_in<SharedBlock>(ask(ResetDevice{}))) {
+      const auto give_up = block.registered                   ? cudaHostUnregister
+                           : block.kind == MemoryKind::pinned ? cudaFreeHost
+                                                              : cudaFree;
+      give_up(pointer_to(block.address));
+    }
+    forget_per_thread_streams(this_thread().gpu);
     this_thread().last_error = cudaSuccess;
     this_thread().unread_launch.reset();
     preferences() = {};

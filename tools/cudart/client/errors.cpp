@@ -40,6 +40,7 @@ constexpr auto kErrors = std::to_array<ErrorText>({
     WARPSIM_ERROR(cudaErrorNoDevice, "no CUDA-capable device is detected"),
     WARPSIM_ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
     WARPSIM_ERROR(cudaErrorInvalidKernelImage, "device kernel image is invalid"),
+    WARPSIM_ERROR(cudaErrorDeviceUninitialized, "invalid device context"),
     WARPSIM_ERROR(cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"),
     WARPSIM_ERROR(cudaErrorUnsupportedLimit, "limit is not supported on this architecture"),
     WARPSIM_ERROR(cudaErrorInvalidPtx, "a PTX JIT compilation failed"),

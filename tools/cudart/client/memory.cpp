@@ -1,12 +1,12 @@
-// Allocation: device, pitched, pinned, managed and stream-ordered memory.
+// Allocation: device, pitched, pinned and managed memory.
 #include "tools/cudart/client/memory.h"
 
 #include <cuda_runtime_api.h>
 #include <sys/mman.h>
 
-#include <map>
-
+#include "tools/cudart/client/capture.h"
 #include "tools/cudart/client/device.h"
+#include "tools/cudart/client/pools.h"
 #include "tools/cudart/client/registry.h"
 
 namespace warpsim::cudart {
@@ -18,31 +18,19 @@ std::size_t product(std::size_t first, std::size_t second) {
   return result;
 }
 
-void* allocate(std::size_t bytes) { return pointer_to(ask(Allocate{bytes}).value); }
-
-void allocate_in_stream(void** pointer, const AllocateInStream& request) {
-  at(pointer) = nullptr;
-  *pointer = pointer_to(ask(request).value);
+void* allocate(std::size_t bytes) {
+  forbid_during_capture();
+  return pointer_to(ask(Allocate{bytes}).value);
 }
 
 void release(void* pointer, bool host) {
+  if (pointer != nullptr) forbid_during_capture();
   const std::uint64_t mapped = ask(Free{number_of(pointer), host}).value;
+  note_freed(pointer);
   if (mapped != 0) munmap(pointer, mapped);
 }
 
 PointerFacts pointer_facts(const void* pointer) { return ask_for<PointerFacts>(DescribePointer{number_of(pointer)}); }
-
-// Each GPU has its default pool and no other. Its attributes are kept for reading back: memory is never held back.
-std::uint64_t& pool_attribute(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
-  static auto* const kValues = new std::map<std::pair<cudaMemPool_t, cudaMemPoolAttr>, std::uint64_t>;
-  require(pool != nullptr);
-  if (attribute > cudaMemPoolAttrReleaseThreshold) unsupported("the statistics of a memory pool");
-  return (*kValues)[{pool, attribute}];
-}
-
-std::size_t size_of(cudaMemPoolAttr attribute) {
-  return attribute == cudaMemPoolAttrReleaseThreshold ? sizeof(std::uint64_t) : sizeof(int);
-}
 
 }  // namespace
 
@@ -95,13 +83,15 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
 cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
   return api([&] {
     require(pointer != nullptr && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
-    *pointer = allocate_shared(bytes, MemoryKind::managed, 0);
+    forbid_during_capture();
+    *pointer = allocate_shared(bytes, MemoryKind::managed, flags);
   });
 }
 
 cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
   return api([&] {
     require(pointer != nullptr && flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+    forbid_during_capture();
     *pointer = allocate_shared(bytes, MemoryKind::pinned, flags);
   });
 }
@@ -116,44 +106,6 @@ cudaError_t cudaFree(void* pointer) {
 
 cudaError_t cudaFreeHost(void* pointer) {
   return api([&] { release(pointer, true); });
-}
-
-cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stream) {
-  return api([&] { allocate_in_stream(pointer, {bytes, stream_handle(stream), -1}); });
-}
-
-cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-  return api([&] {
-    require(pool != nullptr && number_of(pool) <= kMostGpus);
-    allocate_in_stream(pointer, {bytes, stream_handle(stream), static_cast<int>(number_of(pool)) - 1});
-  });
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return api([&] { ask(FreeInStream{number_of(pointer), stream_handle(stream)}); });
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int gpu) {
-  return api([&] {
-    require_device(gpu);
-    at(pool) = pointer_to<cudaMemPool_t>(static_cast<std::uint64_t>(gpu) + 1);
-  });
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int gpu) { return cudaDeviceGetDefaultMemPool(pool, gpu); }
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  return api(
-      [&] { std::memcpy(&pool_attribute(pool, attribute), &at(static_cast<char*>(value)), size_of(attribute)); });
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  return api(
-      [&] { std::memcpy(&at(static_cast<char*>(value)), &pool_attribute(pool, attribute), size_of(attribute)); });
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t /*bytes*/) {
-  return api([&] { require(pool != nullptr); });
 }
 
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags) {

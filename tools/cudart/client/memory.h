@@ -12,8 +12,10 @@ void share_if_registered(const void* pointer);
 std::size_t pitch_for(std::size_t row_bytes);
 
 Direction direction_of(cudaMemcpyKind kind);
-// Both leave the target for the caller to fill in.
+// These leave the target for the caller to fill in.
 Copy linear_copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
+Copy to_symbol(const void* symbol, const void* from, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind);
+Copy from_symbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset, cudaMemcpyKind kind);
 Copy volume_copy(const cudaMemcpy3DParms& parameters);
 
 // Sends a Copy or Fill that the host waits for, as the call's rules say, or one that goes into a stream.

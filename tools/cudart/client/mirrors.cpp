@@ -52,11 +52,11 @@ void fill_mirrors() {
 
 // Only the bytes that changed, since other threads may have written the rest meanwhile.
 void read_back_mirrors() {
-  for (const auto& [first, mirror] : mirrors()) {
+  for (auto& [first, mirror] : mirrors()) {
     const std::byte* const now = mirror.range.mirror;
     if (mirror.filled.empty() || std::memcmp(now, mirror.filled.data(), mirror.filled.size()) == 0) continue;
     for (std::size_t index = 0; index < mirror.filled.size(); ++index) {
-      if (now[index] != mirror.filled[index]) pointer_to<std::byte*>(first)[index] = now[index];
+      if (now[index] != mirror.filled[index]) pointer_to<std::byte*>(first)[index] = mirror.filled[index] = now[index];
     }
   }
 }

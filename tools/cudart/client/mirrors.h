@@ -1,5 +1,5 @@
-// Registered bytes whose pages cannot be shared with warpsim, which works on a mirror of them. The GPU works only
-// while the program waits for warpsim, so the two are made equal whenever the turn passes from one to the other.
+// Registered bytes whose pages cannot be shared with warpsim, which works on a mirror of them. The two are made
+// equal whenever warpsim stands still for it: around each call, and now and then while the GPU runs ahead.
 #pragma once
 
 #include <cstddef>

@@ -7,6 +7,8 @@ extern "C" {
 cudaError_t __cudaLaunchKernel(const void*, dim3, dim3, void**, std::size_t, cudaStream_t);
 cudaError_t cudaGetDriverEntryPointByVersion(const char*, void**, unsigned, unsigned long long,
                                              cudaDriverEntryPointQueryResult*);
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t, cudaGraph_t, const cudaGraphNode_t*,
+                                          const struct cudaGraphEdgeData_st*, std::size_t, cudaStreamCaptureMode);
 cudaError_t cudaStreamGetDevice(cudaStream_t, int*);
 }
 
@@ -16,6 +18,7 @@ WARPSIM_PER_THREAD(cudaEventRecord, _ptsz);
 WARPSIM_PER_THREAD(cudaFreeAsync, _ptsz);
 WARPSIM_PER_THREAD(cudaGetDriverEntryPointByVersion, _ptsz);
 WARPSIM_PER_THREAD(cudaGetDriverEntryPoint, _ptsz);
+WARPSIM_PER_THREAD(cudaGraphInstantiateWithParams, _ptsz);
 WARPSIM_PER_THREAD(cudaGraphLaunch, _ptsz);
 WARPSIM_PER_THREAD(cudaGraphUpload, _ptsz);
 WARPSIM_PER_THREAD(cudaLaunchCooperativeKernel, _ptsz);
@@ -50,6 +53,8 @@ WARPSIM_PER_THREAD(cudaMemset, _ptds);
 WARPSIM_PER_THREAD(cudaStreamAddCallback, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamAttachMemAsync, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamBeginCapture, _ptsz);
+WARPSIM_PER_THREAD(cudaStreamBeginCaptureToGraph, _ptsz);
+WARPSIM_PER_THREAD(cudaStreamCopyAttributes, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamEndCapture, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamGetAttribute, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamSetAttribute, _ptsz);

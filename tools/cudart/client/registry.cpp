@@ -78,6 +78,13 @@ const RegisteredKernel& kernel_at(const void* function) {
   return kernel;
 }
 
+const void* function_with(Handle kernel) {
+  for (const auto& [function, registered] : registry().kernels) {
+    if (registered.handle == kernel) return function;
+  }
+  return nullptr;
+}
+
 SymbolFacts symbol_at(const void* variable) {
   const auto found = registry().variables.find(variable);
   require(found != registry().variables.end(), cudaErrorInvalidSymbol);

@@ -19,6 +19,8 @@ struct RegisteredKernel {
 
 // By the address of its host stub, which is also its cudaKernel_t and its cudaFunction_t.
 const RegisteredKernel& kernel_at(const void* function);
+// The other way round, from warpsim's handle. Null if there is none.
+const void* function_with(Handle kernel);
 // By the address of its host shadow, on the calling thread's GPU.
 SymbolFacts symbol_at(const void* variable);
 

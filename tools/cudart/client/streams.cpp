@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "tools/cudart/client/connection.h"
+#include "tools/cudart/client/ipc.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -18,7 +19,7 @@ struct Callback {
 
 void call_once(void* pending) {
   const std::unique_ptr<Callback> callback(static_cast<Callback*>(pending));
-  callback->function(callback->stream, cudaSuccess, callback->argument);
+  callback->function(callback->stream, this_thread().stream_status, callback->argument);
 }
 
 }  // namespace
@@ -68,7 +69,8 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return api([&] {
-    if (flags != cudaEventWaitDefault) unsupported("cudaStreamWaitEvent with cudaEventWaitExternal");
+    require(flags <= cudaEventWaitExternal);
+    if (flags == cudaEventWaitExternal) return static_cast<void>(ask(PlaceEvent{number_of(event), true, into(stream)}));
     ask(WaitEvent{number_of(event), stream_handle(stream)});
   });
 }
@@ -90,14 +92,16 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
   return api([&] {
     require(function != nullptr && flags == 0);
     require(facts_of(stream).capture_status == cudaStreamCaptureStatusNone, cudaErrorStreamCaptureUnsupported);
-    ask(HostCall{number_of(call_once), number_of(new Callback{function, stream, argument}), into(stream)});
+    ask(HostCall{number_of(call_once), number_of(new Callback{function, stream, argument}), into(stream), true});
   });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return api([&] {
+    require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
     require(event != nullptr && flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
     *event = pointer_to<cudaEvent_t>(ask(CreateEvent{(flags & cudaEventDisableTiming) == 0}).value);
+    if ((flags & cudaEventInterprocess) != 0) allow_export(*event);
   });
 }
 
@@ -109,8 +113,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return api([&] {
-    if (flags != cudaEventRecordDefault) unsupported("cudaEventRecordWithFlags with cudaEventRecordExternal");
+    require(flags <= cudaEventRecordExternal);
+    if (flags == cudaEventRecordExternal)
+      return static_cast<void>(ask(PlaceEvent{number_of(event), false, into(stream)}));
     ask(RecordEvent{number_of(event), stream_handle(stream)});
+    finish_if_exported(event);
   });
 }
 

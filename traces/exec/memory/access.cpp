@@ -87,6 +87,8 @@ Miss describe_miss(const WarpRunner& warp, Spaced at) {
   if (at.space == StateSpace::local) return bounded("local", "the thread's stack", execution.stack_bytes);
   if (at.space == StateSpace::constant) return bounded("constant", "constant memory", execution.constant_bank.bytes);
   if (at.space == StateSpace::param) return bounded("parameter", "the parameter list", execution.parameters.bytes);
+  if (!execution.may_reach(at.address))
+    return {"global", "that is in another GPU's memory; call cudaDeviceEnablePeerAccess first"};
   return {"global", describe_nearest(execution.memory, at.address),
           shares_a_page_with_an_allocation(execution.memory, at.address)};
 }
@@ -151,7 +153,8 @@ Target resolve(const WarpRunner& warp, StateSpace space, Address address, unsign
   const Spaced at = without_generic(space, address);
   std::byte* host = find_host(warp, at, lane, bytes, intent);
   // The remembered reach may be only a part of a very large allocation.
-  if (host == nullptr && at.space == StateSpace::global) host = warp.execution().memory.host_pointer(at.address, bytes);
+  if (host == nullptr && at.space == StateSpace::global && warp.execution().may_reach(at.address))
+    host = warp.execution().memory.host_pointer(at.address, bytes);
   if (host == nullptr) report_miss(warp, at, lane, bytes, intent);
   return {host, at.space == StateSpace::global && warp.stream != nullptr};
 }

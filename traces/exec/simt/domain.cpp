@@ -31,7 +31,8 @@ void Domain::retire(const Cluster& cluster) {
 Reach Domain::find_reach(Address address) const {
   constexpr std::uint64_t kRadius = std::uint64_t{1} << 29;
   const Allocation* allocation = execution.memory.find(address);
-  if (allocation == nullptr) return {};
+  if (allocation == nullptr || !execution.may_reach(address)) return {};
+  if (allocation->mapped) execution.uses_host_memory = true;
   const std::uint64_t offset = address - allocation->base;
   const std::uint64_t skipped = offset < 2 * kRadius ? 0 : (offset / kRadius - 1) * kRadius;
   return {allocation->host + skipped, allocation->base + skipped,

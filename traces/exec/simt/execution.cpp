@@ -152,6 +152,12 @@ std::string Execution::describe_place(std::uint32_t place) const {
   return fmt::format("{}:{} ({})", file->second, instruction.source.line, in_ptx);
 }
 
+bool Execution::may_reach(Address address) const {
+  if (!launch.options.may_reach) return true;
+  const Allocation* allocation = memory.find(address);
+  return allocation == nullptr || launch.options.may_reach(allocation->base);
+}
+
 std::string Execution::kernel_name() const { return demangled(shape().kernel); }
 
 }  // namespace warpsim::exec

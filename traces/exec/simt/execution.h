@@ -33,6 +33,8 @@ class Execution {
   // "app.cu:12 (app.ptx:345: `ld.global.f32 ...`)"
   [[nodiscard]] std::string describe_place(std::uint32_t place) const;
   [[nodiscard]] std::string kernel_name() const;  // demangled
+  // False if the address is in another GPU's memory, and this one has no access to that.
+  [[nodiscard]] bool may_reach(Address address) const;
 
   Launch launch;
   const std::shared_ptr<const Kernel> kernel;
@@ -60,6 +62,7 @@ class Execution {
   std::atomic<bool> repetition_seen = false;
   bool watching = false;
   std::atomic<bool> changed = false;
+  std::atomic<bool> uses_host_memory = false;
 
   std::mutex output_mutex;
   std::set<std::uint32_t> warned_places;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "traces/exec/simt/cluster.h"
 
@@ -45,6 +46,7 @@ bool SpinWatch::is_endless(std::span<Domain* const> domains) {
     idle = idle && (repeats || (at_rest && !(execution_.watching && warp.ran && !finished)));
   });
   if (execution_.watching && idle && any_repeats) return true;
+  stalled_ = false;
   // A warp that moved on once and then came to rest would keep the watch waiting for ever, so it starts anew.
   if (execution_.watching && ++looks_ >= patience_) {
     execution_.watching = false;
@@ -58,6 +60,11 @@ bool SpinWatch::is_endless(std::span<Domain* const> domains) {
     });
   }
   return false;
+}
+
+bool SpinWatch::may_be_released() {
+  const auto& ask = execution_.launch.options.may_be_released;
+  return ask && ask({execution_.uses_host_memory, !std::exchange(stalled_, true)});
 }
 
 void report_deadlock(std::span<Domain* const> domains) {

@@ -16,10 +16,13 @@ class SpinWatch {
 
   // Call it while no warp is running.
   bool is_endless(std::span<Domain* const> domains);
+  // After `is_endless` was true: whether something outside the launch may still end the spin.
+  bool may_be_released();
 
  private:
   Execution& execution_;
   std::uint64_t looks_ = 0, patience_ = 64;
+  bool stalled_ = false;
 };
 
 // Throws KernelFault, saying who waits where for what.

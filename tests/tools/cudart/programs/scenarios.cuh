@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <numeric>
 #include <string>
@@ -24,6 +25,8 @@ inline std::map<std::string, Scenario>& scenarios() {
 // Prints a call with its error code, or an expression with its value.
 #define SHOW(call) std::printf("%s: %s\n", #call, cudaGetErrorName(call))
 #define VALUE(expression) std::printf("%s = %lld\n", #expression, static_cast<long long>(expression))
+// Ends the program, with the line, unless that holds.
+#define EXPECT(condition) ((condition) ? void() : (std::printf("line %d: %s\n", __LINE__, #condition), std::exit(3)))
 
 inline int run_scenario(int argc, char** argv) {
   if (argc > 1) {

@@ -22,10 +22,7 @@ __global__ void wait_for(const volatile int* flag) {
   while (*flag == 0) continue;
 }
 
-SCENARIO(unsupported_call) {
-  cudaIpcMemHandle_t handle;
-  SHOW(cudaIpcGetMemHandle(&handle, device_zeros(1)));
-}
+SCENARIO(unsupported_call) { SHOW(cudaDestroyExternalMemory(nullptr)); }
 
 SCENARIO(exit_status) {
   say<<<1, 1>>>();

@@ -32,14 +32,20 @@ cudaError_t cudaGetDeviceProperties() {
 }
 
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id) {
-  return get_capture_info(stream, status, id, nullptr, nullptr);
+  return get_capture_info(stream, status, id, nullptr, nullptr, nullptr, nullptr);
 }
 
 cudaError_t cudaGetDeviceProperties_v2(void* properties, int gpu) { return get_properties(properties, gpu, 12); }
 
 cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
-                                        cudaGraph_t* graph, const void* dependencies) {
-  return get_capture_info(stream, status, id, graph, dependencies);
+                                        cudaGraph_t* graph, const cudaGraphNode_t** nodes, std::size_t* count) {
+  return get_capture_info(stream, status, id, graph, nodes, nullptr, count);
+}
+
+cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                                        cudaGraph_t* graph, const cudaGraphNode_t** nodes, const void** edge_data,
+                                        std::size_t* count) {
+  return get_capture_info(stream, status, id, graph, nodes, edge_data, count);
 }
 
 cudaError_t cudaMemAdvise(const void* pointer) { return check_managed(pointer); }
@@ -49,12 +55,59 @@ cudaError_t cudaMemPrefetchAsync_v2(const void* pointer) { return check_managed(
 
 cudaError_t cudaGraphAddDependencies(cudaGraph_t /*graph*/, const cudaGraphNode_t* first, const cudaGraphNode_t* then,
                                      std::size_t count) {
-  return add_dependencies(first, then, count);
+  return change_edges<AddDependency>(first, then, count);
 }
 
 cudaError_t cudaGraphAddDependencies_v2(cudaGraph_t /*graph*/, const cudaGraphNode_t* first,
                                         const cudaGraphNode_t* then, const void* /*edge_data*/, std::size_t count) {
-  return add_dependencies(first, then, count);
+  return change_edges<AddDependency>(first, then, count);
+}
+
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t /*graph*/, const cudaGraphNode_t* first,
+                                        const cudaGraphNode_t* then, std::size_t count) {
+  return change_edges<RemoveDependency>(first, then, count);
+}
+
+cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* first, cudaGraphNode_t* then, std::size_t* count) {
+  return get_edges(graph, first, then, nullptr, count);
+}
+
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, std::size_t* count) {
+  return get_dependencies(node, nodes, nullptr, count);
+}
+
+cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* nodes, std::size_t* count) {
+  return get_dependents(node, nodes, nullptr, count);
+}
+
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, const cudaGraphNode_t* nodes, std::size_t count,
+                                                unsigned flags) {
+  return update_capture(stream, nodes, count, flags);
+}
+
+cudaError_t cudaGraphRemoveDependencies_v2(cudaGraph_t /*graph*/, const cudaGraphNode_t* first,
+                                           const cudaGraphNode_t* then, const void* /*edge_data*/, std::size_t count) {
+  return change_edges<RemoveDependency>(first, then, count);
+}
+
+cudaError_t cudaGraphGetEdges_v2(cudaGraph_t graph, cudaGraphNode_t* first, cudaGraphNode_t* then, void* edge_data,
+                                 std::size_t* count) {
+  return get_edges(graph, first, then, edge_data, count);
+}
+
+cudaError_t cudaGraphNodeGetDependencies_v2(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data,
+                                            std::size_t* count) {
+  return get_dependencies(node, nodes, edge_data, count);
+}
+
+cudaError_t cudaGraphNodeGetDependentNodes_v2(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data,
+                                              std::size_t* count) {
+  return get_dependents(node, nodes, edge_data, count);
+}
+
+cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t stream, const cudaGraphNode_t* nodes,
+                                                   const void* /*edge_data*/, std::size_t count, unsigned flags) {
+  return update_capture(stream, nodes, count, flags);
 }
 }
 
@@ -62,5 +115,8 @@ WARPSIM_PER_THREAD(cudaMemPrefetchAsync, _ptsz);
 WARPSIM_PER_THREAD(cudaMemPrefetchAsync_v2, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamGetCaptureInfo, _ptsz);
 WARPSIM_PER_THREAD(cudaStreamGetCaptureInfo_v2, _ptsz);
+WARPSIM_PER_THREAD(cudaStreamGetCaptureInfo_v3, _ptsz);
+WARPSIM_PER_THREAD(cudaStreamUpdateCaptureDependencies, _ptsz);
+WARPSIM_PER_THREAD(cudaStreamUpdateCaptureDependencies_v2, _ptsz);
 
 }  // namespace warpsim::cudart

@@ -2,7 +2,9 @@
 // include no declarations of the toolkit's, which would be right for only one of the two.
 #pragma once
 
+#include "tools/cudart/client/capture.h"
 #include "tools/cudart/client/device.h"
+#include "tools/cudart/client/graph_queries.h"
 #include "tools/cudart/client/per_thread.h"
 
 namespace warpsim::cudart {
@@ -17,23 +19,13 @@ inline cudaError_t check_managed(const void* pointer) {
 }
 
 // Edge data only lets a node start earlier than it does here.
-inline cudaError_t add_dependencies(const cudaGraphNode_t* first, const cudaGraphNode_t* then, std::size_t count) {
+template <typename Change>
+cudaError_t change_edges(const cudaGraphNode_t* first, const cudaGraphNode_t* then, std::size_t count) {
   return api([&] {
     require(count == 0 || (first != nullptr && then != nullptr));
     for (std::size_t index = 0; index < count; ++index) {
-      ask(AddDependency{number_of(first[index]), number_of(then[index])});
+      ask(Change{number_of(first[index]), number_of(then[index])});
     }
-  });
-}
-
-inline cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
-                                    cudaGraph_t* graph, const void* dependencies) {
-  return api([&] {
-    const auto facts = ask_for<StreamFacts>(DescribeStream{stream_handle(stream)});
-    at(status) = static_cast<cudaStreamCaptureStatus>(facts.capture_status);
-    if (id != nullptr) *id = facts.capture_graph;
-    if (graph != nullptr) *graph = pointer_to<cudaGraph_t>(facts.capture_graph);
-    if (dependencies != nullptr && facts.capture_graph != 0) unsupported("listing the dependencies of a capture");
   });
 }
 
