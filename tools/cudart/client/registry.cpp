@@ -84,6 +84,13 @@ void add_loaded_kernel(const void* function, Handle module, const std::string& n
 
 void remove_loaded_kernel(const void* function) { delete registry().kernels.extract(function).mapped().module; }
 
+const void* function_with(Handle kernel) {
+  for (const auto& [function, registered] : registry().kernels) {
+    if (registered.handle == kernel) return function;
+  }
+  return nullptr;
+}
+
 SymbolFacts symbol_at(const void* variable) {
   const auto found = registry().variables.find(variable);
   require(found != registry().variables.end(), cudaErrorInvalidSymbol);

@@ -49,14 +49,36 @@ constexpr auto kAddCopy = add_converted<cudaGraphAddMemcpyNode, CUDA_MEMCPY3D>;
 constexpr auto kSetCopy = set_converted<cudaGraphMemcpyNodeSetParams, CUDA_MEMCPY3D>;
 constexpr auto kSetCopyIn = set_converted_in<cudaGraphExecMemcpyNodeSetParams, CUDA_MEMCPY3D>;
 
-cudaError_t add_edges(cudaGraph_t /*graph*/, const cudaGraphNode_t* first, const cudaGraphNode_t* then,
-                      std::size_t count) {
-  return add_dependencies(first, then, count);
+// CUDA 12.3 gave each of these a second form, with data on the edges.
+template <typename Change>
+cudaError_t edit_edges(cudaGraph_t /*graph*/, const cudaGraphNode_t* first, const cudaGraphNode_t* then,
+                       std::size_t count) {
+  return change_edges<Change>(first, then, count);
 }
 
-cudaError_t add_edges_with_data(cudaGraph_t /*graph*/, const cudaGraphNode_t* first, const cudaGraphNode_t* then,
-                                const void* /*edge_data*/, std::size_t count) {
-  return add_dependencies(first, then, count);
+template <typename Change>
+cudaError_t edit_edges_v2(cudaGraph_t /*graph*/, const cudaGraphNode_t* first, const cudaGraphNode_t* then,
+                          const void* /*edge_data*/, std::size_t count) {
+  return change_edges<Change>(first, then, count);
+}
+
+cudaError_t list_edges(cudaGraph_t graph, cudaGraphNode_t* first, cudaGraphNode_t* then, std::size_t* count) {
+  return get_edges(graph, first, then, nullptr, count);
+}
+
+template <auto List>
+cudaError_t list_neighbours(cudaGraphNode_t node, cudaGraphNode_t* nodes, std::size_t* count) {
+  return List(node, nodes, nullptr, count);
+}
+
+cudaError_t describe_capture(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                             cudaGraph_t* graph, const cudaGraphNode_t** nodes, std::size_t* count) {
+  return get_capture_info(stream, status, id, graph, nodes, nullptr, count);
+}
+
+cudaError_t update_capture_v2(cudaStream_t stream, const cudaGraphNode_t* nodes, const void* /*edge_data*/,
+                              std::size_t count, unsigned flags) {
+  return update_capture(stream, nodes, count, flags);
 }
 
 cudaError_t instantiate_plainly(cudaGraphExec_t* instance, cudaGraph_t graph) {
@@ -68,8 +90,10 @@ cudaError_t instantiate_plainly(cudaGraphExec_t* instance, cudaGraph_t graph) {
 WARPSIM_DRIVER_IN_STREAM(cuStreamBeginCapture_v2, _ptsz, cudaStreamBeginCapture);
 WARPSIM_DRIVER_IN_STREAM(cuStreamEndCapture, _ptsz, cudaStreamEndCapture);
 WARPSIM_DRIVER_IN_STREAM(cuStreamIsCapturing, _ptsz, cudaStreamIsCapturing);
-WARPSIM_DRIVER_IN_STREAM(cuStreamGetCaptureInfo_v2, _ptsz, get_capture_info);
+WARPSIM_DRIVER_IN_STREAM(cuStreamGetCaptureInfo_v2, _ptsz, describe_capture);
 WARPSIM_DRIVER_IN_STREAM(cuStreamGetCaptureInfo_v3, _ptsz, get_capture_info);
+WARPSIM_DRIVER_IN_STREAM(cuStreamUpdateCaptureDependencies, _ptsz, update_capture);
+WARPSIM_DRIVER_IN_STREAM(cuStreamUpdateCaptureDependencies_v2, _ptsz, update_capture_v2);
 WARPSIM_DRIVER(cuThreadExchangeStreamCaptureMode, start, cudaThreadExchangeStreamCaptureMode);
 
 WARPSIM_DRIVER(cuGraphCreate, start, cudaGraphCreate);
@@ -79,8 +103,26 @@ WARPSIM_DRIVER(cuGraphGetNodes, start, cudaGraphGetNodes);
 WARPSIM_DRIVER(cuGraphGetRootNodes, start, cudaGraphGetRootNodes);
 WARPSIM_DRIVER(cuGraphNodeGetType, start, cudaGraphNodeGetType);
 WARPSIM_DRIVER(cuGraphDestroyNode, start, cudaGraphDestroyNode);
-WARPSIM_DRIVER(cuGraphAddDependencies, start, add_edges);
-WARPSIM_DRIVER(cuGraphAddDependencies_v2, start, add_edges_with_data);
+WARPSIM_DRIVER(cuGraphAddDependencies, start, edit_edges<AddDependency>);
+WARPSIM_DRIVER(cuGraphAddDependencies_v2, start, edit_edges_v2<AddDependency>);
+WARPSIM_DRIVER(cuGraphRemoveDependencies, start, edit_edges<RemoveDependency>);
+WARPSIM_DRIVER(cuGraphRemoveDependencies_v2, start, edit_edges_v2<RemoveDependency>);
+WARPSIM_DRIVER(cuGraphGetEdges, start, list_edges);
+WARPSIM_DRIVER(cuGraphGetEdges_v2, start, get_edges);
+WARPSIM_DRIVER(cuGraphNodeGetDependencies, start, list_neighbours<get_dependencies>);
+WARPSIM_DRIVER(cuGraphNodeGetDependencies_v2, start, get_dependencies);
+WARPSIM_DRIVER(cuGraphNodeGetDependentNodes, start, list_neighbours<get_dependents>);
+WARPSIM_DRIVER(cuGraphNodeGetDependentNodes_v2, start, get_dependents);
+WARPSIM_DRIVER(cuGraphNodeFindInClone, start, cudaGraphNodeFindInClone);
+WARPSIM_DRIVER(cuGraphNodeGetEnabled, start, cudaGraphNodeGetEnabled);
+WARPSIM_DRIVER(cuGraphNodeSetEnabled, start, cudaGraphNodeSetEnabled);
+WARPSIM_DRIVER(cuGraphChildGraphNodeGetGraph, start, cudaGraphChildGraphNodeGetGraph);
+WARPSIM_DRIVER(cuGraphMemsetNodeGetParams, start, cudaGraphMemsetNodeGetParams);
+WARPSIM_DRIVER(cuGraphHostNodeGetParams, start, cudaGraphHostNodeGetParams);
+WARPSIM_DRIVER(cuGraphEventRecordNodeGetEvent, start, cudaGraphEventRecordNodeGetEvent);
+WARPSIM_DRIVER(cuGraphEventRecordNodeSetEvent, start, cudaGraphEventRecordNodeSetEvent);
+WARPSIM_DRIVER(cuGraphEventWaitNodeGetEvent, start, cudaGraphEventWaitNodeGetEvent);
+WARPSIM_DRIVER(cuGraphEventWaitNodeSetEvent, start, cudaGraphEventWaitNodeSetEvent);
 
 WARPSIM_DRIVER(cuGraphAddKernelNode, context, kAddKernel);
 WARPSIM_DRIVER(cuGraphAddKernelNode_v2, context, kAddKernel);
