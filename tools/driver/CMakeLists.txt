@@ -5,7 +5,12 @@ endif()
 # The toolkit's header names every documented function and error.
 set(header ${WARPSIM_CUDA_INCLUDE}/cuda.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-file(STRINGS ${header} lines REGEX "CUDAAPI +cu[A-Z]|^ *# *define +cu[A-Z]")
+set(lines " cuProfilerInitialize")  # whose header few toolkits have
+file(GLOB graphics_headers ${WARPSIM_CUDA_INCLUDE}/cuda*GL.h)
+foreach(file ${header} ${graphics_headers})
+  file(STRINGS ${file} more REGEX "CUDAAPI +cu[A-Z]|^ *# *define +cu[A-Z]")
+  list(APPEND lines "${more}")
+endforeach()
 string(REGEX REPLACE "__CUDA_API_PTSZ\\(([A-Za-z0-9_]+)" " \\1 \\1_ptsz" lines "${lines}")
 string(REGEX REPLACE "__CUDA_API_PTDS\\(([A-Za-z0-9_]+)" " \\1 \\1_ptds" lines "${lines}")
 string(REGEX MATCHALL " cu[A-Z][A-Za-z0-9_]+" functions "${lines}")

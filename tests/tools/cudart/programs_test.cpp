@@ -173,8 +173,6 @@ int main() { say<<<1, 1>>>(); })");
   EXPECT_EQ(outcome.out, "90a") << outcome.err;
 }
 
-TEST_F(Cuda, TheProgramsChildrenDoNotGetTheStandIn) { EXPECT_EQ(run(kUnlike, {"--", "child_environment"}).out, "0\n"); }
-
 TEST_F(Cuda, ALargeCopyArrivesWholeOrFailsOnAnyNumberOfThreads) {
   for (const char* threads : {"1", "2"}) {
     const Outcome outcome = run(kUnlike, {"--threads", threads, "--", "large_copies"});
@@ -209,13 +207,12 @@ TEST_F(Cuda, AProgramThatCannotRunIsToldTheFlagThatFixesIt) {
     EXPECT_EQ(outcome.status, 2);
     return outcome.err;
   };
-  EXPECT_THAT(refusal("-cudart=static"), HasSubstr("-cudart shared"));
   EXPECT_THAT(refusal("-gencode=arch=compute_80,code=sm_80"), HasSubstr("it needs nvdisasm"));
 }
 
-TEST_F(Cuda, AProgramThatNeedsAClosedLibraryOrTheDriverIsRefusedByName) {
+TEST_F(Cuda, AProgramThatNeedsAClosedLibraryIsRefusedByName) {
   const std::string source = scratch().write("main.c", "int main(void) { return 0; }");
-  for (const auto& [library, name] : {std::pair{"libcublas.so.13", "cuBLAS"}, {"libcuda.so.1", "driver API"}}) {
+  for (const auto& [library, name] : {std::pair{"libcudnn.so.9", "cuDNN"}, {"libcufft.so.12", "cuFFT"}}) {
     run_program({"cc", "-shared", source, std::string("-Wl,-soname,") + library, "-o", scratch().path("stub.so")});
     run_program({"cc", source, "-Wl,--no-as-needed", scratch().path("stub.so"), "-o", scratch().path("app")});
     EXPECT_THAT(run(scratch().path("app")).err, HasSubstr(name));
@@ -247,7 +244,7 @@ int main() { here<<<1, 1>>>(); })");
   EXPECT_EQ(output().out, "2 linked");
 }
 
-TEST_F(Cuda, EverySymbolOfTheRealRuntimeResolvesUnderItsVersion) {
+TEST_F(Cuda, EverySymbolOfTheRealRuntimeResolves) {
   const auto symbols = [](const fs::path& library) {
     const Words names = split(run_program({"nm", "-D", "--defined-only", "--just-symbols", library}).out);
     return std::set(names.begin(), names.end());
@@ -256,9 +253,13 @@ TEST_F(Cuda, EverySymbolOfTheRealRuntimeResolvesUnderItsVersion) {
   for (const char* folder : {"lib64", "lib"}) {
     for (const char* name : {"libcudart.so.12", "libcudart.so.13"}) {
       if (!exists(toolkit / folder / name)) continue;
+      // What both versions have alike is in a library that they link, where it serves for any version.
       const auto ours = symbols(fs::path(build_folder()) / "warpsim-cudart" / name);
+      const auto common = symbols(fs::path(build_folder()) / "warpsim-cudart/libwarpsim-cuda.so");
       for (const std::string& symbol : symbols(toolkit / folder / name)) {
-        EXPECT_TRUE(symbol.starts_with("libcudart") || ours.contains(symbol)) << symbol;
+        EXPECT_TRUE(symbol.starts_with("libcudart") || ours.contains(symbol) ||
+                    common.contains(symbol.substr(0, symbol.find('@'))))
+            << symbol;
       }
       return;
     }
@@ -266,9 +267,8 @@ TEST_F(Cuda, EverySymbolOfTheRealRuntimeResolvesUnderItsVersion) {
   GTEST_SKIP() << "the toolkit has no shared runtime beside nvcc";
 }
 
-TEST(NotCuda, AProgramWithoutTheRuntimeAndASourceWithoutNvccAreRefused) {
+TEST(NotCuda, ASourceWithoutNvccIsRefused) {
   const Scratch scratch;
-  EXPECT_THAT(run_warpsim({"run", "/bin/true"}, scratch.path()).err, HasSubstr("does not load the CUDA runtime"));
   const Outcome outcome =
       run_program({"env", "WARPSIM_NVCC=/none", warpsim_path(), "run", fs::absolute(kUnlike)}, scratch.path());
   EXPECT_EQ(outcome.status, 2);

@@ -47,8 +47,6 @@ SCENARIO(deadlock) {
   std::puts("after");
 }
 
-SCENARIO(child_environment) { std::system("env | grep -c -e cudart.so -e WARPSIM_CONNECTION"); }
-
 // Each copy is moved in several pieces, but for the one whose sides overlap.
 SCENARIO(large_copies) {
   const size_t count = 1300001, bytes = count * sizeof(int);

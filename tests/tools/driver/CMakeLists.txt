@@ -1,0 +1,1 @@
+warpsim_tests(tools_driver_tests warpsim_program_support)
