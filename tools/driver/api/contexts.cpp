@@ -110,6 +110,16 @@ void destroy_context(const void* handle) {
   end_context(context);
 }
 
+void attach_context(Context** context) { ++(at(context) = current_context())->users; }
+
+void detach_context(const void* handle) {
+  if (context_at(handle).users > 1) {
+    --context_at(handle).users;
+  } else {
+    destroy_context(handle);
+  }
+}
+
 void retain_primary(Context** context, int gpu) { ++(at(context) = &primary_of(gpu))->users; }
 
 void release_primary(int gpu) {
@@ -182,6 +192,8 @@ WARPSIM_DRIVER(cuCtxCreate_v2, start, create_context);
 WARPSIM_DRIVER(cuCtxCreate_v3, start, create_context_v3);
 WARPSIM_DRIVER(cuCtxCreate_v4, start, create_context_v4);
 WARPSIM_DRIVER(cuCtxDestroy_v2, start, destroy_context);
+WARPSIM_DRIVER(cuCtxAttach, context, attach_context);
+WARPSIM_DRIVER(cuCtxDetach, start, detach_context);
 WARPSIM_DRIVER(cuCtxPushCurrent_v2, start, push_context);
 WARPSIM_DRIVER(cuCtxPopCurrent_v2, start, pop_context);
 WARPSIM_DRIVER(cuCtxSetCurrent, start, set_current_context);

@@ -179,6 +179,18 @@ SCENARIO(libraries_take_packed_arguments) {
   EXPECT(value_at(packed.values) == 109);
 }
 
+SCENARIO(a_kernel_remembers_its_block_and_arguments) {
+  start();
+  CUfunction add = load(kAdd, "add");
+  CUdeviceptr values = zeros(3);
+  OK(cuFuncSetBlockShape(add, 2, 1, 1));
+  OK(cuParamSetv(add, 0, &values, sizeof(values)));
+  OK(cuParamSeti(add, 8, 1));
+  OK(cuParamSetSize(add, 12));
+  OK(cuLaunchGrid(add, 3, 1));
+  EXPECT(value_at(values + 4) == 303 && value_at(values + 8) == 0);
+}
+
 SCENARIO(bad_ptx_fills_the_log) {
   start();
   CUmodule module;
