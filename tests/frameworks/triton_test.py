@@ -1,8 +1,13 @@
 """Triton: a softmax, and a product on tensor cores that it tunes by timing."""
 
+from functools import partial
+
 import torch
 import triton
 import triton.language as tl
+
+# By default it repeats each candidate a thousand times, which tells a simulator nothing new.
+BENCH_ONCE = partial(triton.testing.do_bench, warmup=0, rep=0)
 
 
 @triton.jit
@@ -13,7 +18,7 @@ def softmax(x: tl.tensor, out: tl.tensor, columns: int, BLOCK: tl.constexpr) -> 
     tl.store(out + tl.program_id(0) * columns + at, powers / tl.sum(powers, axis=0), mask=at < columns)
 
 
-@triton.autotune(configs=[triton.Config({"TILE": tile}) for tile in (16, 64)], key=["size"])
+@triton.autotune(configs=[triton.Config({"TILE": tile}) for tile in (16, 64)], key=["size"], do_bench=BENCH_ONCE)
 @triton.jit
 def product(a: tl.tensor, b: tl.tensor, out: tl.tensor, size: int, TILE: tl.constexpr) -> None:
     within = tl.arange(0, TILE)
