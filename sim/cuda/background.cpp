@@ -49,6 +49,12 @@ std::chrono::duration<double> cpu_time_of(pid_t process) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
+bool is_poll(const Message& request) {
+  if (request.kind == request_kind<AwaitStream>()) return from_bytes<AwaitStream>(request.body).poll;
+  if (request.kind == request_kind<AwaitEvent>()) return from_bytes<AwaitEvent>(request.body).poll;
+  return request.kind == request_kind<ElapsedTime>();
+}
+
 }  // namespace
 
 Background::Background(Client& client, Program& program, const Memory& memory)
@@ -72,7 +78,8 @@ void Background::note_request(const Message& request) {
   needs_a_call_ = false;
   silence_ = {};
   program_cpu_.reset();
-  stalled_since_ = Clock::now();
+  polling_ = is_poll(request);
+  if (!polling_) stalled_since_ = Clock::now();
 }
 
 bool Background::may_be_watched() const {
@@ -118,18 +125,19 @@ void Background::run_if_due() {
 
 bool Background::may_be_released(const exec::Stall& stall) {
   if (program_.gone()) return false;
-  if (!stall.uses_host_memory) {
-    needs_a_call_ = running_;
-    return running_;
-  }
-  if (stall.is_new) stalled_since_ = Clock::now();
-  refresh_mirrors();
-  std::this_thread::sleep_for(50us);  // leaves the core to the program
-  if (running_) return true;
+  if (stall.is_new || running_) stalled_since_ = Clock::now();
+  client_.cut_poll_short();
   // With no thread but the one that waits and the runtime's own, only a signal or another process could release it.
   constexpr double kHasteWhenAlone = 15;
   const Seconds stalled = Clock::now() - stalled_since_;
-  return stalled < patience_ / kHasteWhenAlone || (stalled < patience_ && state_of(program_.id()).threads > 2);
+  const bool is_early = stalled < patience_ / kHasteWhenAlone;
+  if (!stall.uses_host_memory) {
+    needs_a_call_ = running_;
+    return running_ || (polling_ && is_early);
+  }
+  refresh_mirrors();
+  std::this_thread::sleep_for(50us);  // leaves the core to the program
+  return running_ || is_early || (stalled < patience_ && (polling_ || state_of(program_.id()).threads > 2));
 }
 
 }  // namespace warpsim::cudart

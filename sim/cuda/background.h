@@ -36,6 +36,7 @@ class Background {
   Seconds patience_;
   bool signals_ = false;  // some unfinished command has plainly been given a way to tell the host something
   bool has_host_functions_ = false;
+  bool polling_ = false;  // the open request only asks whether work has finished
   bool running_ = false;
   bool needs_a_call_ = false;  // nothing can move until the program makes one
   Seconds silence_{};

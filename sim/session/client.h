@@ -43,6 +43,8 @@ class Client {
   // Whether the work is done. Each call lets simulated time pass, so that a polling loop ends.
   virtual bool poll_stream(StreamId stream) = 0;
   virtual bool poll_event(EventId event) = 0;
+  // A poll also lets the GPU use the time for which the host has worked. This ends that, for a kernel that is stuck.
+  virtual void cut_poll_short() = 0;
 
   // Runs commands for as long as `go_on` says, without moving the client's clock, for a host that is not waiting.
   virtual void run_ahead(const std::function<bool()>& go_on) = 0;

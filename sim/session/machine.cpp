@@ -107,6 +107,14 @@ void Machine::step() {
   }
 }
 
+double Machine::next_step_ns() const {
+  double next_ns = agenda_.next_ns();
+  for (const Gpu& gpu : gpus_) {
+    if (gpu.timed.busy()) next_ns = std::min(next_ns, gpu.timed.now_ns());
+  }
+  return next_ns;
+}
+
 void Machine::fail(Tenant& tenant, std::exception_ptr failure) {
   if (!tenant.failure) tenant.failure = std::move(failure);
   for (std::uint64_t& generation : tenant.generations) ++generation;

@@ -31,6 +31,7 @@ class Machine {
   void add(const TaskPtr& task, std::span<const TaskPtr> after);
   // Does the next thing there is to do. What a task throws becomes its tenant's failure.
   void step();
+  [[nodiscard]] double next_step_ns() const;
   // Cancels the tenant's unfinished tasks.
   void fail(Tenant& tenant, std::exception_ptr failure);
   // Says so if the user chose launches to time, and there was none like that.

@@ -264,13 +264,20 @@ bool StreamClient::poll(const Synchronization& what, const std::vector<TaskPtr>&
   constexpr double kPollNs = 1000;
   note_machine_query("whether work has finished");
   now_ns_ += kPollNs;
-  // The GPU has also had the time for which the host was seen to work since it made these commands.
-  double until_ns = now_ns_;
-  for (const TaskPtr& task : tasks) until_ns = std::max(until_ns, now_ns_ + lag_.event_ns - task->lag.event_ns);
   const auto all_over = [&] { return std::ranges::all_of(tasks, [](const TaskPtr& task) { return task->over(); }); };
   const auto reached = std::make_shared<bool>(false);
-  machine_.agenda().at(until_ns, [reached] { *reached = true; });
-  wait([&] { return *reached || (until_ns > now_ns_ && all_over()); });
+  machine_.agenda().at(now_ns_, [reached] { *reached = true; });
+  wait([&] { return *reached; });
+
+  // The GPU has also had the time for which the host was seen to work since it made these commands. Only so much of
+  // that is simulated in one poll, since a kernel may be waiting for the host to go on.
+  constexpr int kMostSteps = 1000;
+  double worked_ns = 0;
+  for (const TaskPtr& task : tasks) worked_ns = std::max(worked_ns, lag_.event_ns - task->lag.event_ns);
+  poll_steps_left_ = kMostSteps;
+  if (worked_ns > 0) {
+    wait([&] { return all_over() || machine_.next_step_ns() >= now_ns_ + worked_ns || poll_steps_left_-- <= 0; });
+  }
   for (const TaskPtr& task : tasks) throw_fault(task->options.gpu);
   if (!all_over()) return false;
   catch_up_with(tasks, 0);

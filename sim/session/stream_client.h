@@ -35,6 +35,7 @@ class StreamClient final : public Client {
   void synchronize_event(EventId event) override;
   bool poll_stream(StreamId stream) override;
   bool poll_event(EventId event) override;
+  void cut_poll_short() override { poll_steps_left_ = 0; }
 
   void run_ahead(const std::function<bool()>& go_on) override;
   [[nodiscard]] bool has_work() const override;
@@ -92,6 +93,7 @@ class StreamClient final : public Client {
   double noticed_work_ns_;
   std::optional<double> work_since_stamp_ns_;  // that was too short to notice, if the last command was a time stamp
   std::optional<unsigned> faulted_gpu_;
+  int poll_steps_left_ = 0;
   std::vector<Stream> streams_;
   std::set<StreamId> active_;    // every stream with unfinished work, and some without
   std::vector<TaskPtr> events_;  // the latest record of each
