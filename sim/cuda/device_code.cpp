@@ -72,7 +72,10 @@ std::string assemble(const DeviceCode& code, unsigned architecture) {
                                      std::string(kToolInput), "-o", std::string(kToolOutput)};
   arguments.emplace_back("-lineinfo");
   std::istringstream options(code.assembler_options);
-  for (std::string option; options >> option;) arguments.push_back(option);
+  // The files of a program built with -rdc=true are one text by now, and nothing will link the result.
+  for (std::string option; options >> option;) {
+    if (option != "--compile-only") arguments.push_back(option);
+  }
   try {
     return run_for(architecture, "ptxas", arguments, with_source_lines(code));
   } catch (const InputError& failure) {

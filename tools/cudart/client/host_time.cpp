@@ -32,8 +32,10 @@ std::int64_t system_ns(clockid_t clock) {
   return clocks::nanoseconds_of(time);
 }
 
-void stop_clocks() {
-  if (warpsim_stop_clocks != nullptr) warpsim_stop_clocks();
+// Returns the stretch as the program's clocks show it.
+HostTime stop_clocks(HostTime worked) {
+  if (warpsim_stop_clocks != nullptr) worked.elapsed_ns -= warpsim_stop_clocks(worked.elapsed_ns - worked.busy_ns);
+  return worked;
 }
 
 // `stopped` is from when they stopped, and then from now.
@@ -64,8 +66,7 @@ HostTime Stretch::until(const Stretch& next) const {
 StoppedClocks::StoppedClocks() {
   if (time_books.depth++ > 0) return;
   const Stretch now;
-  stop_clocks();
-  const HostTime worked = time_books.since.value_or(now).until(now);
+  const HostTime worked = stop_clocks(time_books.since.value_or(now).until(now));
   time_books.own.elapsed_ns += worked.elapsed_ns;
   time_books.own.busy_ns += worked.busy_ns;
   time_books.since = now;
@@ -85,11 +86,9 @@ HostTime time_host_function(void (*function)(void*), void* argument) {
   const Stretch start;
   function(argument);
   const Stretch end;
-  if (were_stopped) {
-    stop_clocks();
-    time_books.since = end;
-  }
-  return start.until(end);
+  if (!were_stopped) return start.until(end);
+  time_books.since = end;
+  return stop_clocks(start.until(end));
 }
 
 void forget_host_time() {

@@ -56,7 +56,13 @@ std::int64_t lead_ns(clockid_t clock) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-void warpsim_stop_clocks() { stopped_at_ns = real_ns(); }
+std::int64_t warpsim_stop_clocks(std::int64_t lost_ns) {
+  const std::int64_t now_ns = real_ns();
+  const std::int64_t unseen_ns = std::min(lost_ns, now_ns - reader.read_at_ns);
+  stopped_at_ns = now_ns;
+  wall_lead_ns -= unseen_ns;
+  return unseen_ns;
+}
 
 // A thread that waits for a card spins, so waiting counts as processor time too.
 void warpsim_start_clocks(std::int64_t simulated_ns, std::int64_t cpu_ns) {

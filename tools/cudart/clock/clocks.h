@@ -9,7 +9,9 @@
 
 // For the stand-in runtime, which lets one thread in at a time.
 extern "C" {
-void warpsim_stop_clocks();
+// `lost_ns` is how long other processes have had the thread's core since its last call. The clocks go back by as much
+// of that as the thread has not seen, which is returned.
+std::int64_t warpsim_stop_clocks(std::int64_t lost_ns);
 // `cpu_ns` is what the thread has really used since they stopped.
 void warpsim_start_clocks(std::int64_t simulated_ns, std::int64_t cpu_ns);
 }
