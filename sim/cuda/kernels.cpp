@@ -171,7 +171,7 @@ Answer Kernels::serve(const Call<DescribeKernel>& call) {
                   .constant_bytes = as_int(module.constant_bank().bytes),
                   .local_bytes = as_int(kernel.shape.local_bytes),
                   .max_threads = as_int(max_threads(kernel)),
-                  .ptx_target = as_int(module.module()->target),
+                  .ptx_target = as_int(modules_.ptx_target(kernels_[call.kernel].module)),
                   .max_dynamic_shared_bytes = as_int(kernel.max_dynamic_shared),
                   .carveout_percent = kernel.settings.carveout_percent ? as_int(*kernel.settings.carveout_percent) : -1,
                   .large_clusters = kernel.settings.large_clusters ? 1 : 0,

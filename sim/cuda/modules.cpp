@@ -102,6 +102,7 @@ void Modules::parse(Module& module, Handle handle) const {
     if (ptx == nullptr) continue;
     units.push_back(unpack(*ptx, name_));
     code.assembler_options = ptx->assembler_options;
+    if (units.size() == 1) module.ptx_target = ptx->target;
   }
   // warpsim serves a kernel's calls to the runtime itself, so the library that would pass them to the driver goes.
   const auto is_library = [](const std::string& unit) { return unit.find("__cuda_syscall_cnp") != std::string::npos; };
@@ -121,6 +122,8 @@ void Modules::parse(Module& module, Handle handle) const {
     module.parsed = std::make_shared<const ptx::Module>(
         ptx::parse_module(code.ptx + pragma_for(code.assembler_options), code.name + ".ptx"));
   }
+  if (module.ptx_target == 0 || choose_cubin(containers.front(), architecture) != nullptr)
+    module.ptx_target = module.parsed->target;
   module.fatbins = {};
 }
 

@@ -30,6 +30,8 @@ class Modules {
   const std::shared_ptr<exec::LoadedModule>& loaded(Handle handle, unsigned gpu);
   // By architecture, from the machine code that the program has.
   std::map<unsigned, std::uint32_t> registers_of(Handle handle, std::string_view kernel);
+  // Of the PTX that its code was made from, once it is loaded. Thrust and CUB choose their kernels by that.
+  unsigned ptx_target(Handle handle) { return modules_[handle].ptx_target; }
   // Its variables get their initial values again when next used.
   void reset(unsigned gpu);
 
@@ -40,6 +42,7 @@ class Modules {
     std::shared_ptr<const ptx::Module> parsed{};
     std::map<unsigned, RegisterCounts> registers{};  // by architecture
     std::map<unsigned, std::shared_ptr<exec::LoadedModule>> on_gpu{};
+    unsigned ptx_target = 0;
   };
 
   void parse(Module& module, Handle handle) const;

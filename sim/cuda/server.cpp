@@ -132,7 +132,7 @@ template <typename Request>
 Answer Server::route(const Message& request) {
   require(request.body.size() >= sizeof(Request));
   require(request.detail < client_.gpu_count(), Status::invalid_device);
-  require(devices_.visible() > 0, Status::no_device);
+  require(devices_.visible() > 0 || std::is_same_v<Request, Goodbye>, Status::no_device);
   if (!kSurvivesFaults<Request>) {
     client_.throw_fault(request.detail);
     require(sticky_.at(request.detail) == Status::success, sticky_.at(request.detail));

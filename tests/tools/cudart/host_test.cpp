@@ -110,8 +110,10 @@ TEST_F(Scenarios, TheListOfVisibleDevicesEndsAtItsFirstBadEntry) {
                                       {"1,2,0", "cudaSuccess count = 1\n"},
                                       {"-1", "cudaErrorNoDevice count = 0\n"},
                                       {"", "cudaErrorNoDevice count = 0\n"}}) {
-    EXPECT_EQ(play("runtime_calls", "two_visible", {"--set", "host.gpus=2"}, "CUDA_VISIBLE_DEVICES=" + list).out,
-              printed);
+    const Outcome outcome =
+        play("runtime_calls", "two_visible", {"--set", "host.gpus=2"}, "CUDA_VISIBLE_DEVICES=" + list);
+    EXPECT_EQ(outcome.out, printed);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
   }
 }
 
@@ -124,6 +126,10 @@ TEST_F(Scenarios, AKernelReachesAPeersMemoryOnlyWhileThatIsEnabled) {
   const Outcome outcome = play("runtime_calls", "two_as_peers", {"--set", "host.gpus=2"});
   EXPECT_EQ(outcome.out, "fetch(number) = 7\ncudaDeviceSynchronize(): cudaErrorIllegalAddress\n");
   EXPECT_THAT(outcome.err, testing::HasSubstr("cudaDeviceEnablePeerAccess"));
+}
+
+TEST_F(Scenarios, PtxForAnOlderGpuKeepsItsVersionAndItsSharedVariables) {
+  expect_to_pass("runtime_calls", {"older_ptx"}, {"--nvcc-flag=-rdc=true", "--nvcc-flag=-arch=sm_80"});
 }
 
 }  // namespace

@@ -10,6 +10,14 @@
 
 __global__ void append(int* number, int digit) { *number = *number * 10 + digit; }
 
+template <typename T>
+__global__ void swap_pair(T* pair) {
+  __shared__ T held[2];
+  held[threadIdx.x] = pair[threadIdx.x];
+  __syncthreads();
+  pair[threadIdx.x] = held[1 - threadIdx.x];
+}
+
 static cudaStream_t new_stream() {
   cudaStream_t stream;
   OK(cudaStreamCreate(&stream));
@@ -186,6 +194,16 @@ SCENARIO(shared_between_processes) {
   wait(&status);
   EXPECT(status == 0 && fetch(number) == 123);
   OK(cudaFree(number));
+}
+
+// Build it for sm_80.
+SCENARIO(older_ptx) {
+  cudaFuncAttributes attributes;
+  int* pair = device_zeros(2);
+  append<<<1, 1>>>(pair, 5);
+  swap_pair<<<1, 2>>>(pair);
+  OK(cudaFuncGetAttributes(&attributes, append));
+  EXPECT(attributes.ptxVersion == 80 && fetch(pair + 1) == 5);
 }
 
 SCENARIO(fault_reaches_callbacks) {
