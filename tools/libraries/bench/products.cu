@@ -3,6 +3,8 @@
 #include <cublas_v2.h>
 
 #include <cstdint>
+#include <cstdlib>
+#include <cstring>
 #include <vector>
 
 namespace {
@@ -31,7 +33,9 @@ void* filled(std::size_t count, cudaDataType type) {
 
 }  // namespace
 
-int main() {
+// With an argument, it makes only the case of that number, once.
+int main(int count, char** words) {
+  int number = 0;
   cublasHandle_t handle;
   int status = cublasCreate(&handle);
   for (const auto& [type, compute, m, n, k, op_a, op_b] :
@@ -43,9 +47,10 @@ int main() {
         Case{CUDA_R_32F, CUBLAS_COMPUTE_32F, 2048, 2048, 2048, CUBLAS_OP_N},
         Case{CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, 2048, 2048, 2048, CUBLAS_OP_N},
         Case{CUDA_R_32F, CUBLAS_COMPUTE_32F, 4096, 1, 4096, CUBLAS_OP_N}}) {
+    if (count > 1 && ++number != std::atoi(words[1])) continue;
     void *a = filled(m * k, type), *b = filled(k * n, type), *c = filled(m * n, type);
     const float alpha = 1, beta = 0;
-    for (int repeat = 0; repeat < 3; ++repeat) {
+    for (int repeat = 0; repeat < (count > 1 ? 1 : 3); ++repeat) {
       status |= cublasGemmEx(handle, op_a, op_b, m, n, k, &alpha, a, type, op_a == CUBLAS_OP_N ? m : k, b, type,
                              op_b == CUBLAS_OP_N ? k : n, &beta, c, type, m, compute, CUBLAS_GEMM_DEFAULT);
     }

@@ -97,7 +97,7 @@ struct Reduction {
 // The shapes of the kernels, which the host needs to launch them.
 constexpr int kVectorThreads = 256;
 constexpr int kPlainTile = 64, kPlainThreads = 128;
-constexpr int kGemvThreads = 256, kGemvWarps = kGemvThreads / 32;
+constexpr int kGemvThreads = 512, kGemvWarps = kGemvThreads / 32;
 constexpr int kTilePadding = 8;  // spreads the columns of a tile of results over the banks of shared memory
 constexpr int kTensorTile = 128, kTensorThreads = 256;
 constexpr int kTensorSharedBytes = kTensorTile * (kTensorTile + kTilePadding) * 4;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <type_traits>
+#include <utility>
 
 #include "tools/libraries/common/runtime.h"
 #include "tools/libraries/random/xorwow_streams.h"
@@ -20,6 +21,8 @@ struct Generator {
   bool is_philox, on_host;
   cudaStream_t stream = nullptr;
   std::uint64_t seed = 0, offset = 0, drawn = 0;
+  std::size_t last_bytes = 0;  // of each value in the latest call
+  std::uint32_t series = 0;
   std::vector<Xorwow> streams{};  // empty until they are first used
   void* device_streams = nullptr;
 };
@@ -42,14 +45,14 @@ Generator* create(int kind, bool on_host) {
 
 Generator& restarted(Generator* generator) {
   created(generator).streams.clear();
-  generator->drawn = 0;
+  generator->drawn = generator->series = 0;
   return *generator;
 }
 
-Xorwow* ready_streams(Generator& generator, unsigned words) {
+Xorwow* ready_streams(Generator& generator) {
   constexpr std::size_t kBytes = kXorwowStreams * sizeof(Xorwow);
   if (generator.streams.empty()) {
-    std::vector<Xorwow> streams = xorwow_streams(generator.seed, generator.offset, words);
+    std::vector<Xorwow> streams = xorwow_streams(generator.seed, generator.offset);
     if (!generator.on_host) {
       if (generator.device_streams == nullptr) check(WARPSIM_RUNTIME(cudaMalloc)(&generator.device_streams, kBytes));
       copy_and_wait(generator.device_streams, streams.data(), kBytes, generator.stream);
@@ -70,15 +73,16 @@ template <typename Value>
 void generate(Generator* handle, Value* results, std::size_t count, Shape shape = Shape::uniform, double mean = 0,
               double deviation = 1) {
   Generator& generator = created(handle);
-  Order order{results, count, generator.offset + generator.drawn, generator.seed, nullptr, shape, mean, deviation};
-  require(count % order.values_per_draw() == 0, Failure::Reason::wrong_length);
+  if (std::exchange(generator.last_bytes, sizeof(Value)) != sizeof(Value) && generator.drawn != 0) ++generator.series;
+  Order order{results, count, generator.offset, generator.offset + generator.drawn, generator.seed, generator.series, nullptr, shape, mean, deviation};
+  require(generator.is_philox || count % order.values_per_draw() == 0, Failure::Reason::wrong_length);
   if (count == 0) return;
   require(results != nullptr);
   const std::uint64_t draws = generator.is_philox ? count : count / order.values_per_draw();
   const std::uint64_t threads =
       generator.is_philox ? (order.position % 4 + count + 3) / 4 : std::min<std::uint64_t>(draws, kXorwowStreams);
   if (!generator.is_philox)
-    order.streams = ready_streams(generator, order.values_per_draw() * unsigned{sizeof(Value) / 4});
+    order.streams = ready_streams(generator);
   if (generator.on_host) {
     for (std::uint64_t thread = 0; thread < threads; ++thread)
       (generator.is_philox ? generate_philox<Value> : generate_xorwow<Value>)(order, thread);
@@ -119,9 +123,7 @@ WARPSIM_RANDOM(curandSetGeneratorOrdering, (Generator * generator, int ordering)
   require(ordering >= kBest && ordering <= kDynamic);
   if (ordering == kSeeded) refuse("CURAND_ORDERING_PSEUDO_SEEDED");
 })
-// How far an offset goes depends on what is drawn, so with one the streams wait for the first draw.
-WARPSIM_RANDOM(curandGenerateSeeds, (Generator * generator),
-               if (!created(generator).is_philox && generator->offset == 0) ready_streams(*generator, 1))
+WARPSIM_RANDOM(curandGenerateSeeds, (Generator* generator), if (!created(generator).is_philox) ready_streams(*generator))
 WARPSIM_RANDOM(curandGenerate, (Generator * generator, std::uint32_t* results, std::size_t count),
                generate(generator, results, count))
 

@@ -47,10 +47,10 @@ Xorwow seeded(std::uint64_t seed) {
 
 }  // namespace
 
-std::vector<Xorwow> xorwow_streams(std::uint64_t seed, std::uint64_t position, unsigned words) {
+std::vector<Xorwow> xorwow_streams(std::uint64_t seed, std::uint64_t offset) {
   Xorwow state = seeded(seed);
   Jump jump = one_step();
-  std::uint64_t steps = position / kXorwowStreams * words;
+  std::uint64_t steps = offset / kXorwowStreams;
   for (int bit = 0; bit < kStreamDistanceBits; ++bit, steps /= 2) {
     if (steps % 2 != 0) state = jump.from(state);
     jump = jump.twice();
@@ -58,7 +58,7 @@ std::vector<Xorwow> xorwow_streams(std::uint64_t seed, std::uint64_t position, u
   std::vector<Xorwow> streams;
   for (unsigned stream = 0; stream < kXorwowStreams; ++stream) {
     streams.push_back(state);
-    for (unsigned word = 0; word < words && stream < position % kXorwowStreams; ++word) streams.back().next();
+    if (stream < offset % kXorwowStreams) streams.back().next();
     state = jump.from(state);
   }
   return streams;

@@ -6,7 +6,7 @@
 
 namespace warpsim::random {
 
-// The streams of a seed, which start 2^67 values apart, after `position` draws of `words` values each.
-std::vector<Xorwow> xorwow_streams(std::uint64_t seed, std::uint64_t position, unsigned words);
+// The streams of a seed, which start 2^67 values apart, after they have given `offset` values in turn.
+std::vector<Xorwow> xorwow_streams(std::uint64_t seed, std::uint64_t offset);
 
 }  // namespace warpsim::random

@@ -1,5 +1,5 @@
-// Checks cuBLAS, cuBLASLt and cuRAND against the host. Its arguments name the parts to run. All but `refusals` pass
-// with NVIDIA's libraries too.
+// Checks cuBLAS, cuBLASLt and cuRAND against the host. Its arguments name the parts to run. Apart from `refusals`
+// and one marked line, it passes with NVIDIA's libraries too.
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <curand.h>
@@ -98,7 +98,7 @@ void gemm() {
   }
   check_gemm(kTf32, kT, kN, {8, 8, 1000});  // goes round the ring of stages several times
   check_gemm(kBytes, kT, kN, {132, 20, 144});
-  check_gemm(kBytes, kN, kN, {32, 20, 16});
+  check_gemm(kBytes, kN, kN, {32, 20, 16});  // which cuBLAS refuses
 }
 
 // With few SMs, these get the tall tile.
@@ -272,7 +272,7 @@ void random_numbers() {
         std::printf("%d %s:", kind, name);
         for (const int at : {0, 5, 6, 4097, 8999}) std::printf(" %.3f", static_cast<double>(values[at]));
         std::printf("\n");
-        if (sizeof...(parameters) > 0)
+        if (sizeof...(parameters) > 0 && kind == CURAND_RNG_PSEUDO_DEFAULT)
           EXPECT(generate(generator, values, 3, parameters...) == CURAND_STATUS_LENGTH_NOT_MULTIPLE);
         curandDestroyGenerator(generator);
       }

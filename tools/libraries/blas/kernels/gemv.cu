@@ -16,9 +16,12 @@ __device__ Value warp_sum(Value value) {
 // Sums a[k] * b[k] for k = first, first + jump, and so on.
 template <typename Value, typename Stored>
 __device__ Value strided_sum(const Product& product, const Stored* a, const Stored* b, int first, int jump) {
+  constexpr int kUnroll = sizeof(Stored) > 4 ? 4 : 16;
+  __builtin_assume(__isGlobal(a));
+  __builtin_assume(__isGlobal(b));
   Value sum{};
-#pragma unroll 4
-  for (Index k = first; k < product.k; k += jump) {
+#pragma unroll kUnroll
+  for (int k = first; k < product.k; k += jump) {
     sum = sum + conjugate_if<Value>(product.a.conjugate, a[k * product.a.column_step]) *
                     conjugate_if<Value>(product.b.conjugate, b[k * product.b.column_step]);
   }
@@ -67,7 +70,7 @@ __device__ void gemv(const Product& product) {
 }
 
 #define GEMV(name, ...)                                                      \
-  extern "C" __global__ void __launch_bounds__(kGemvThreads, 4)              \
+  extern "C" __global__ void __launch_bounds__(kGemvThreads, 2)              \
       stand_in_cublas_gemv_##name(const __grid_constant__ Product product) { \
     gemv<__VA_ARGS__>(product);                                              \
   }

@@ -9,72 +9,102 @@ constexpr int kRowPitch = kSliceBytes + kChunkBytes, kOperandBytes = kTensorTile
 
 // One of A and B. A slice lies in shared memory the way that it lies in global memory: in lines along k, or in lines
 // across the rows. The lines are padded against bank conflicts.
-template <int kBytes>
+template <int kBytes, bool kIsLeft>
 struct Operand {
   static constexpr int kChunk = kChunkBytes / kBytes, kDepth = kSliceBytes / kBytes;
   static constexpr int kLinePitch = (kTensorTile + 8) * kBytes;
 
-  const char* data;  // at the tile's first row
-  Index line_bytes;
-  int rows_left;
+  // A thread copies two chunks of each slice, which are half of its lines apart.
+  const char *data, *next;
+  Index chunk_bytes, slice_bytes;
+  int rows_left, line, item, line_jump, pitch;
   bool along_k, aligned;
 
   __device__ Operand(const Matrix& matrix, int batch, int first_row, int rows)
       : data(static_cast<const char*>(View<float>(matrix, batch).data) + first_row * matrix.row_step * kBytes),
         rows_left(rows - first_row),
         along_k(kBytes == 1 || matrix.column_step == 1) {
-    line_bytes = (along_k ? matrix.row_step : matrix.column_step) * kBytes;
+    const Index line_bytes = (along_k ? matrix.row_step : matrix.column_step) * kBytes;
+    const int chunks_of_line = (along_k ? kDepth : kTensorTile) / kChunk;
+    line = threadIdx.x / chunks_of_line;
+    item = threadIdx.x % chunks_of_line * kChunk;
+    line_jump = kTensorThreads / chunks_of_line;
+    pitch = along_k ? kRowPitch : kLinePitch;
+    next = data + line * line_bytes + item * kBytes;
+    chunk_bytes = line_jump * line_bytes;
+    slice_bytes = along_k ? kSliceBytes : kDepth * line_bytes;
     aligned = (reinterpret_cast<std::uintptr_t>(data) | line_bytes) % kChunkBytes == 0;
   }
 
-  // Starts to copy the slice at `k`. What lies outside the matrix becomes zeros.
-  __device__ void copy(char* slice, int k, int k_end) const {
-#pragma unroll
-    for (int turn = 0; turn < 2; ++turn) {
-      constexpr unsigned kAlong = kDepth / kChunk, kAcross = kTensorTile / kChunk;
-      const unsigned chunk = threadIdx.x + turn * kTensorThreads;
-      const int line = along_k ? chunk / kAlong : chunk / kAcross;
-      const int item = (along_k ? chunk % kAlong : chunk % kAcross) * kChunk;
-      const int lines = along_k ? rows_left : k_end - k, items = along_k ? k_end - k : rows_left;
-      const int bytes = line < lines ? max(0, min(kChunk, items - item)) * kBytes : 0;
-      const char* const from = data + line * line_bytes + item * kBytes + k * (along_k ? kBytes : line_bytes);
-      char* const to = slice + line * (along_k ? kRowPitch : kLinePitch) + item * kBytes;
-      if (aligned) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(unsigned(__cvta_generic_to_shared(to))),
-                     "l"(bytes > 0 ? from : data), "r"(bytes)
-                     : "memory");
-      } else {
-        using Item = Pack<char, kBytes>;
-        Pack<Item, kChunk> items{};
-        for (int i = 0; i < kChunk; ++i) {
-          if (i * kBytes < bytes) items.items[i] = reinterpret_cast<const Item*>(from)[i];
-        }
-        *reinterpret_cast<Pack<Item, kChunk>*>(to) = items;
+  __device__ static void copy_chunk(unsigned to, const char* from, int bytes) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes) : "memory");
+  }
+
+  // Starts to copy the next slice. What lies outside the matrix becomes zeros.
+  __device__ void copy(unsigned slice, int k_left) {
+    const unsigned to = slice + line * pitch + item * kBytes;
+    if (aligned && rows_left >= kTensorTile && k_left >= kDepth) {
+      copy_chunk(to, next, kChunkBytes);
+      copy_chunk(to + line_jump * pitch, next + chunk_bytes, kChunkBytes);
+    } else {
+#pragma unroll 1
+      for (int turn = 0; turn < 2; ++turn) {
+        const bool is_inside = line + turn * line_jump < (along_k ? rows_left : k_left);
+        const int items = is_inside ? max(0, min(kChunk, (along_k ? k_left : rows_left) - item)) : 0;
+        copy_part(to + turn * line_jump * pitch, items > 0 ? next + turn * chunk_bytes : data, items);
       }
+    }
+    next += slice_bytes;
+  }
+
+  __device__ void copy_part(unsigned to, const char* from, int count) const {
+    if (aligned) return copy_chunk(to, from, count * kBytes);
+    using Item = Pack<char, kBytes>;
+    Pack<Item, kChunk> chunk{};
+    for (int i = 0; i < kChunk; ++i) {
+      if (i < count) chunk.items[i] = reinterpret_cast<const Item*>(from)[i];
+    }
+    *static_cast<Pack<Item, kChunk>*>(__cvta_shared_to_generic(to)) = chunk;
+  }
+
+  // A fragment is 16 rows by 32 bytes, in four quarters. mma takes the left operand's quarters down the rows first, and
+  // the right one's along k first.
+  __device__ static unsigned lower(unsigned quarter) { return kIsLeft ? quarter % 2 : quarter / 2; }
+  __device__ static unsigned later(unsigned quarter) { return kIsLeft ? quarter / 2 : quarter % 2; }
+
+  // Where in a slice this lane's part of the fragment at `row` starts.
+  __device__ unsigned place_of(int row) const {
+    const unsigned lane = threadIdx.x % 32, quarter = lane / 8;
+    if (along_k) return (row + lower(quarter) * 8 + lane % 8) * kRowPitch + later(quarter) * 16;
+    if (kBytes == 2) return (later(quarter) * 8 + lane % 8) * kLinePitch + (row + lower(quarter) * 8) * 2;
+    return lane % 4 * kLinePitch + (row + lane / 4) * 4;
+  }
+
+  template <bool kAlongK>
+  __device__ static void fragment(unsigned place, int row, int half, unsigned (&words)[4]) {
+    place += kAlongK ? row * kRowPitch + half * 32 : row * kBytes + half * kDepth / 2 * kLinePitch;
+    if constexpr (kAlongK) {
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(place) : "memory");
+    } else if constexpr (kBytes == 2) {
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(place) : "memory");
+    } else {
+      for (int i = 0; i < 4; ++i)
+        words[i] = *static_cast<const unsigned*>(__cvta_shared_to_generic(place + later(i) * 4 * kLinePitch + lower(i) * 32));
     }
   }
 
-  // 16 rows by 32 bytes, as mma wants them: the upper and the lower rows of the first 16 bytes, then of the others.
-  __device__ void fragment(const char* slice, int row, int half, unsigned (&words)[4]) const {
-    const unsigned lane = threadIdx.x % 32, start = __cvta_generic_to_shared(slice);
+  template <int kCount>
+  __device__ void fragments(unsigned place, int half, unsigned (&words)[kCount][4]) const {
     if (along_k) {
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-                   : "r"(start + (row + lane % 16) * kRowPitch + half * 32 + lane / 16 * 16)
-                   : "memory");
-    } else if constexpr (kBytes == 2) {
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-                   : "r"(start + (half * 16 + lane / 16 * 8 + lane % 8) * kLinePitch + (row + (lane & 8)) * 2)
-                   : "memory");
+      for (int i = 0; i < kCount; ++i) fragment<true>(place, 16 * i, half, words[i]);
     } else {
-      for (int i = 0; i < 4; ++i) {
-        const char* const line = slice + (half * 8 + i / 2 * 4 + lane % 4) * kLinePitch;
-        words[i] = reinterpret_cast<const unsigned*>(line)[row + i % 2 * 8 + lane / 4];
-      }
+      for (int i = 0; i < kCount; ++i) fragment<false>(place, 16 * i, half, words[i]);
     }
-    if constexpr (kBytes == 4) {
-      for (unsigned& word : words) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
+    // The tensor cores drop a float's last 13 bits, and this makes that a rounding. A NaN must not carry over.
+    for (int i = 0; i < 4 * kCount && kBytes == 4; ++i) {
+      if (unsigned& word = words[i / 4][i % 4]; !isnan(__uint_as_float(word))) word += 0x1000;
     }
   }
 };
@@ -96,32 +126,35 @@ __device__ void mma(Value (&sums)[4], const unsigned (&left)[4], unsigned right_
 template <Type kType, typename Value>
 __device__ void mma_gemm(const Product& product) {
   extern __shared__ __align__(16) char shared[];
-  using Input = Operand<bytes_of(kType)>;
+  using Input = Operand<bytes_of(kType), false>;
   const Tile tile(product, kTensorTile, kTensorTile);
-  const Input a(product.a, tile.batch, tile.row, product.m), b(product.b, tile.batch, tile.column, product.n);
+  Input a(product.a, tile.batch, tile.row, product.m);
+  Operand<bytes_of(kType), true> b(product.b, tile.batch, tile.column, product.n);
   const int lane = threadIdx.x % 32, row = threadIdx.x / 32 % 4 * 32, column = threadIdx.x / 128 * 64;
   const bool has_work = row < a.rows_left && column < b.rows_left;
   const int slices = (product.k - 1) / Input::kDepth + 1;
-  const auto stage = [&](unsigned slice) { return shared + slice % kStages * 2 * kOperandBytes; };
+  const unsigned start = __cvta_generic_to_shared(shared), of_a = a.place_of(row), of_b = b.place_of(column);
+  unsigned filled = start;  // the stage that is filled next. The one after it is the oldest.
   Value sums[4][4][4] = {};
 
 #pragma unroll 1
   for (int slice = 1 - kStages; slice < slices; ++slice) {
     asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2) : "memory");
     __syncthreads();
-    if (const int ahead = slice + kStages - 1; ahead < slices) {
-      a.copy(stage(ahead), ahead * Input::kDepth, product.k);
-      b.copy(stage(ahead) + kOperandBytes, ahead * Input::kDepth, product.k);
+    if (const int k_left = product.k - (slice + kStages - 1) * Input::kDepth; k_left > 0) {
+      a.copy(filled, k_left);
+      b.copy(filled + kOperandBytes, k_left);
     }
+    filled = filled == start + (kStages - 1) * 2 * kOperandBytes ? start : filled + 2 * kOperandBytes;
     asm volatile("cp.async.commit_group;" ::: "memory");
     if (slice < 0 || !has_work) continue;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       unsigned from_a[2][4], from_b[4][4];
-      for (int i = 0; i < 2; ++i) a.fragment(stage(slice), row + 16 * i, half, from_a[i]);
-      for (int j = 0; j < 4; ++j) b.fragment(stage(slice) + kOperandBytes, column + 16 * j, half, from_b[j]);
+      a.fragments(filled + of_a, half, from_a);
+      b.fragments(filled + kOperandBytes + of_b, half, from_b);
       for (int j = 0; j < 4; ++j) {
-        for (int i = 0; i < 4; ++i) mma<kType>(sums[j][i], from_b[j], from_a[i / 2][i % 2], from_a[i / 2][i % 2 + 2]);
+        for (int i = 0; i < 4; ++i) mma<kType>(sums[j][i], from_b[j], from_a[i / 2][i % 2 * 2], from_a[i / 2][i % 2 * 2 + 1]);
       }
     }
   }

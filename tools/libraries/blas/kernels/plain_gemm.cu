@@ -37,6 +37,7 @@ struct SliceCopier {
   }
 
   __device__ Value element(const char* at) const {
+    __builtin_assume(__isGlobal(at));
     if constexpr (sizeof(Stored) == sizeof(Value)) {
       return conjugate_if(matrix.conjugate, *reinterpret_cast<const Value*>(at));
     } else if constexpr (!kIsFloat<Value>) {
@@ -49,12 +50,15 @@ struct SliceCopier {
   }
 
   __device__ void fetch(int k_left) {
-    // The items that are inside the matrix come first.
-    int inside = row < rows_left && k < k_left ? kShare : 0;
-    if (row_jump != 0) inside = min(inside, (rows_left - row - 1) / (kPlainThreads / kDepth<Value>)+1);
-    if (k_jump != 0) inside = min(inside, (k_left - k - 1) / (kPlainThreads / kPlainTile) + 1);
+    const char* at = next;
+    if (rows_left >= kPlainTile && k_left >= kDepth<Value>) {
 #pragma unroll
-    for (int i = 0; i < kShare; ++i) held[i] = i < inside ? element(next + i * item_bytes) : Value{};
+      for (int i = 0; i < kShare; ++i, at += item_bytes) held[i] = element(at);
+    } else if (k_left > 0) {
+#pragma unroll
+      for (int i = 0; i < kShare; ++i, at += item_bytes)
+        held[i] = row + i * row_jump < rows_left && k + i * k_jump < k_left ? element(at) : Value{};
+    }
     next += slice_bytes;
   }
 
@@ -82,7 +86,8 @@ __device__ void plain_gemm(const Product& product) {
   SliceCopier<Value, Stored> a(product.a, tile.batch, tile.row, product.m);
   SliceCopier<Value, Stored> b(product.b, tile.batch, tile.column, product.n);
   // A thread has two groups of four rows, half a tile apart, so that a warp's reads have no bank conflicts.
-  const int row = threadIdx.x % 8 * 4, column = threadIdx.x / 8 * 4;
+  // Shared memory serves lanes 1 or 2 apart at once if they read the same, so the former share rows, the latter columns.
+  const int row = threadIdx.x / 2 % 8 * 4, column = (threadIdx.x / 16 * 2 + threadIdx.x % 2) * 4;
   Value sums[4][8] = {};
 
   a.fetch(product.k);
