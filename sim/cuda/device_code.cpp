@@ -60,7 +60,8 @@ std::string with_source_lines(const DeviceCode& code) {
   std::string_view rest = text;
   for (std::uint32_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = take_line(rest);
-    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos;
+    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos &&
+                          line.find(".func") == std::string_view::npos;
     marked += fmt::format("{}{}\n", is_plain ? fmt::format(".loc 1 {} 0 ", number) : "", line);
   }
   return fmt::format("{}.file 1 \"{}\"\n", marked, code.ptx_file);

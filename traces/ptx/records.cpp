@@ -45,7 +45,8 @@ unsigned record_count(const Instruction& instruction) {
     return transfer ? static_cast<unsigned>(transfer->accesses.size()) : 0;
   }
   const bool has_one = opcode == "ldmatrix" || opcode == "stmatrix" || opcode == "tex" || opcode == "tld4" ||
-                       opcode == "suld" || opcode == "sust" || opcode == "match" || opcode == "nanosleep";
+                       opcode == "suld" || opcode == "sust" || opcode == "sured" || opcode == "match" ||
+                       opcode == "nanosleep";
   return has_one ? 1 : 0;
 }
 

@@ -103,6 +103,9 @@ void ConstantBanks::use_driver_word(std::uint32_t offset) {
     if (holds(word) && cubin_.architecture() >= first && cubin_.architecture() < end)
       return memory_.driver_words.push_back(word);
   }
+  constexpr std::uint32_t kEnvironmentBytes = 32 * 4;  // %envreg0 to %envreg31, of which the rest are like the first
+  if (offset - (cubin_.architecture() >= kHopper ? 0x40 : 0x88) < kEnvironmentBytes)
+    return memory_.driver_words.push_back({offset, 4, "%envreg0"});
   throw Untranslatable(fmt::format("what the driver puts at c[0x0][{:#x}] is not known", offset));
 }
 

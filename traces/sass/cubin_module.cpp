@@ -33,10 +33,12 @@ void mark_reused_operands(std::vector<Translation>& code) {
   }
 }
 
-// A kernel sets its stack pointer and makes room for its frame. Further writes are of calls and of alloca.
-bool moves_stack_pointer(const std::vector<Translation>& code) {
+// A kernel sets its stack pointer and makes room for its frame, if it has one. Further writes are of calls and of
+// alloca.
+bool moves_stack_pointer(const std::vector<Translation>& code, bool has_frame) {
   constexpr unsigned kStackPointer = 1;
-  return std::ranges::count_if(code, [](const Translation& one) { return one.writes[kStackPointer]; }) > 2;
+  return std::ranges::count_if(code, [](const Translation& one) { return one.writes[kStackPointer]; }) >
+         (has_frame ? 2 : 1);
 }
 
 void copy_launch_directives(const ptx::Function& from, ptx::Function& to) {
@@ -89,7 +91,7 @@ class CubinModule final : public ptx::MachineModule {
     if (!function.machine) throw InputError(function.error);
     copy_launch_directives(kernel.header, function);
     function.machine->memory = banks.memory();
-    function.machine->memory.stack_may_grow = moves_stack_pointer(code);
+    function.machine->memory.stack_may_grow = moves_stack_pointer(code, kernel.memory.stack_bytes != 0);
     return std::make_shared<const ptx::Module>(std::move(module));
   }
 

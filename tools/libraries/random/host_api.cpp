@@ -74,15 +74,16 @@ void generate(Generator* handle, Value* results, std::size_t count, Shape shape 
               double deviation = 1) {
   Generator& generator = created(handle);
   if (std::exchange(generator.last_bytes, sizeof(Value)) != sizeof(Value) && generator.drawn != 0) ++generator.series;
-  Order order{results, count, generator.offset, generator.offset + generator.drawn, generator.seed, generator.series, nullptr, shape, mean, deviation};
+  Order order{
+      results, count, generator.offset, generator.offset + generator.drawn, generator.seed, generator.series, nullptr,
+      shape,   mean,  deviation};
   require(generator.is_philox || count % order.values_per_draw() == 0, Failure::Reason::wrong_length);
   if (count == 0) return;
   require(results != nullptr);
   const std::uint64_t draws = generator.is_philox ? count : count / order.values_per_draw();
   const std::uint64_t threads =
       generator.is_philox ? (order.position % 4 + count + 3) / 4 : std::min<std::uint64_t>(draws, kXorwowStreams);
-  if (!generator.is_philox)
-    order.streams = ready_streams(generator);
+  if (!generator.is_philox) order.streams = ready_streams(generator);
   if (generator.on_host) {
     for (std::uint64_t thread = 0; thread < threads; ++thread)
       (generator.is_philox ? generate_philox<Value> : generate_xorwow<Value>)(order, thread);
@@ -123,7 +124,8 @@ WARPSIM_RANDOM(curandSetGeneratorOrdering, (Generator * generator, int ordering)
   require(ordering >= kBest && ordering <= kDynamic);
   if (ordering == kSeeded) refuse("CURAND_ORDERING_PSEUDO_SEEDED");
 })
-WARPSIM_RANDOM(curandGenerateSeeds, (Generator* generator), if (!created(generator).is_philox) ready_streams(*generator))
+WARPSIM_RANDOM(curandGenerateSeeds, (Generator * generator),
+               if (!created(generator).is_philox) ready_streams(*generator))
 WARPSIM_RANDOM(curandGenerate, (Generator * generator, std::uint32_t* results, std::size_t count),
                generate(generator, results, count))
 

@@ -30,8 +30,8 @@ struct Xorwow {
 };
 
 // Philox 4x32-10, by Salmon and others: it encrypts a counter, so it can start anywhere.
-WARPSIM_ANYWHERE inline void philox(std::uint64_t seed, std::uint32_t series, std::uint32_t stream, std::uint64_t counter,
-                                    std::uint32_t* words) {
+WARPSIM_ANYWHERE inline void philox(std::uint64_t seed, std::uint32_t series, std::uint32_t stream,
+                                    std::uint64_t counter, std::uint32_t* words) {
   const auto low = [](std::uint64_t wide) { return static_cast<std::uint32_t>(wide); };
   std::uint32_t key[2]{low(seed), low(seed >> 32)};
   words[0] = low(counter);
@@ -54,7 +54,8 @@ enum class Shape : int { uniform, normal, log_normal };
 struct Order {
   void* results;
   std::uint64_t count, offset, position, seed;  // the position is the offset plus the draws that were made since
-  // Doubles use up Philox's counters twice as fast, so a change of precision starts a new series, and none is used twice.
+  // Doubles use up Philox's counters twice as fast, so a change of precision starts a new series, and none is used
+  // twice.
   std::uint32_t series;
   Xorwow* streams;
   Shape shape;
@@ -127,7 +128,8 @@ WARPSIM_ANYWHERE void generate_philox(const Order& order, std::uint64_t thread) 
   const auto stream = static_cast<std::uint32_t>(group % kPhiloxStreams);
   const std::uint64_t skipped = (order.offset / 4 + kPhiloxStreams - 1 - stream) / kPhiloxStreams;
   const std::uint64_t counter = skipped + (group / kPhiloxStreams - skipped) * kCounters;
-  for (std::uint64_t i = 0; i < kCounters; ++i) philox(order.seed, order.series, stream, counter + i, source.words + 4 * i);
+  for (std::uint64_t i = 0; i < kCounters; ++i)
+    philox(order.seed, order.series, stream, counter + i, source.words + 4 * i);
   Value values[4]{};
   if (order.shape == Shape::uniform) {
     for (Value& value : values) value = uniform<Value>(source);

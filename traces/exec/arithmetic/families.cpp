@@ -36,7 +36,7 @@ const InstructionSet kFamiliesInstructions{
     {"mul", kFamiliesGroup, ".lo .hi .wide of integers; floating-point forms as add", decode<Arithmetic::mul>},
     {"mad", kFamiliesGroup, ".lo .hi .wide of integers, .hi.sat.s32, .cc; floating-point forms as fma",
      decode<Arithmetic::mad>},
-    {"fma", kFamiliesGroup, ".f32 .f64 with .rn .rz .rm .rp .ftz .sat; .f16 .bf16 and their pairs, with .relu",
+    {"fma", kFamiliesGroup, ".f32 .f64 with .rn .rz .rm .rp .ftz .sat; .f16 .bf16 and their pairs, with .relu .oob",
      decode_fma},
     {"div", kFamiliesGroup, "integers of 16 to 64 bits; .f32 .f64 with .rn .rz .rm .rp .approx .full .ftz",
      decode<Arithmetic::div>},

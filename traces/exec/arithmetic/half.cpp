@@ -13,10 +13,19 @@ u32 fused(u32 a, u32 b, u32 c, Mode mode) {
   return finish<Format>(mode, flush_tiny<Format>(mode, narrow<Format>(sum), narrow<Format>(2 * sum)));
 }
 
+// With .oob, the NaN that a tensor copy puts outside its tensor makes the result 0.
+template <typename Format>
+u32 fused_in_bounds(u32 a, u32 b, u32 c, Mode mode) {
+  constexpr u32 kOutOfBounds = 0x7ff7;
+  return (a & Format::kNan) == kOutOfBounds || (b & Format::kNan) == kOutOfBounds ? 0 : fused<Format>(a, b, c, mode);
+}
+
 template <typename Format>
 Operation decode(Decoder& decoder, Arithmetic kind) {
   decoder.allow({"rn"});
   const u32 mode = take_float_flags(decoder, kFlush | kSaturate | kRelu);
+  if (kind == Arithmetic::mad && decoder.take("oob"))
+    return bind_alike(decoder, fast<both_halves<fused_in_bounds<Format>, u32, u32, u32>>(mode), 3, mode);
   Operation op =
       bind_alike(decoder, fast<both_halves<fused<Format>, u32, u32, u32>>(mode), kind == Arithmetic::mad ? 3 : 2, mode);
   const auto constant = [&](u32 half) { return decoder.constant(half << 16 | half, Type::b32); };

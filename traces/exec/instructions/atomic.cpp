@@ -1,6 +1,7 @@
 #include "traces/exec/instructions/atomic.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "traces/exec/arithmetic/float_format.h"
@@ -95,11 +96,28 @@ Update::Combine integer_combine(AtomicOperation operation, Type type) {
 // The operation's own slots and form are those of a store of the first operand.
 struct Atomic {
   Update::Combine in_global = nullptr, in_shared = nullptr;
-  std::vector<Slot> results;  // none for a reduction
-  Slot replacement;           // of cas
-  bool awaited = false;       // the result is used, so it is worth waiting for the commit
+  std::vector<Slot> results;       // none for a reduction
+  std::vector<Slot> replacements;  // of cas
+  bool swaps_all = false;          // a cas of 128 bits, whose parts must all match
+  bool awaited = false;            // the result is used, so it is worth waiting for the commit
   bool hidden = false;
 };
+
+// An update has at most 8 bytes, so a wider compare-and-swap is a run of them: each part is compared, and then each is
+// replaced if all matched. One host thread applies a run with nothing in between, so it can carry the outcome.
+thread_local bool all_parts_match = false;
+
+Bits compare_first_part(Bits old, Bits expected, Bits /*b*/) {
+  all_parts_match = old == expected;
+  return old;
+}
+
+Bits compare_next_part(Bits old, Bits expected, Bits /*b*/) {
+  all_parts_match = all_parts_match && old == expected;
+  return old;
+}
+
+Bits replace_part(Bits old, Bits /*a*/, Bits replacement) { return all_parts_match ? replacement : old; }
 
 void update_lane(WarpRunner& warp, const Operation& op, unsigned lane, std::byte* cell, bool global) {
   const AccessForm form = AccessForm::of(op);
@@ -107,14 +125,22 @@ void update_lane(WarpRunner& warp, const Operation& op, unsigned lane, std::byte
   const bool logged = global && warp.stream != nullptr;
   const bool returns = logged ? atomic.awaited : !atomic.results.empty();
   const std::uint8_t bytes = form.element_bytes;
+  std::array<Update, 4> updates;  // all sources are read first, since a result may share its row with one
   for (unsigned element = 0; element < form.count; ++element) {
-    apply_update(warp,
-                 {cell + std::size_t{element} * bytes, global ? atomic.in_global : atomic.in_shared,
-                  load_bytes(lane_bytes(warp, op.slots[element], lane, bytes), bytes),
-                  load_bytes(lane_bytes(warp, atomic.replacement, lane, bytes), bytes),
-                  returns ? lane_bytes(warp, atomic.results[element], lane, bytes) : nullptr, bytes, atomic.hidden},
-                 logged);
+    updates[element] = {cell + std::size_t{element} * bytes,
+                        global ? atomic.in_global : atomic.in_shared,
+                        load_bytes(lane_bytes(warp, op.slots[element], lane, bytes), bytes),
+                        load_bytes(lane_bytes(warp, atomic.replacements[element], lane, bytes), bytes),
+                        returns ? lane_bytes(warp, atomic.results[element], lane, bytes) : nullptr,
+                        bytes,
+                        atomic.hidden};
+    if (!atomic.swaps_all) continue;
+    Update comparison = updates[element];
+    comparison.combine = element == 0 ? compare_first_part : compare_next_part;
+    comparison.result = nullptr;
+    apply_update(warp, comparison, logged);
   }
+  for (unsigned element = 0; element < form.count; ++element) apply_update(warp, updates[element], logged);
   if (logged && returns) warp.await_commit();
 }
 
@@ -126,7 +152,7 @@ void update_words(WarpRunner& warp, const Operation& op, LaneMask lanes, const L
   const bool logged = global && warp.stream != nullptr;
   const Update::Combine combine = global ? atomic.in_global : atomic.in_shared;
   const Word* a = warp.row<Word>(op.slots[0]);
-  const Word* b = warp.row<Word>(atomic.replacement);
+  const Word* b = warp.row<Word>(atomic.replacements[0]);
   Word* results = (logged ? atomic.awaited : !atomic.results.empty()) ? warp.row<Word>(atomic.results[0]) : nullptr;
   for (; lanes != 0; lanes &= lanes - 1) {
     const unsigned lane = lowest_bit(lanes);
@@ -186,16 +212,25 @@ Operation decode_update(Decoder& decoder, bool returns) {
   const std::size_t address = returns ? 1 : 0;
   Operation op = decode_access(decoder, address, address + 1, false);
   const AccessForm form = AccessForm::of(op);
-  Atomic atomic{find_combine(operation, type, true), find_combine(operation, type, false)};
+  const bool swaps = operation == AtomicOperation::compare_swap;
+  const Type part = type == Type::b128 && (swaps || operation == AtomicOperation::exchange) ? Type::b64 : type;
+  Atomic atomic{find_combine(operation, part, true), find_combine(operation, part, false)};
   if (atomic.in_global == nullptr) decoder.refuse("that operation is not supported for that type");
   if (form.space == StateSpace::constant || form.space == StateSpace::param) decoder.refuse("that memory is read-only");
-  atomic.replacement = operation == AtomicOperation::compare_swap ? decoder.source(address + 2, type) : op.slots[0];
+  const auto parts_of = [&](std::vector<Slot> slots) {
+    if (type == Type::b128 && slots.size() == 1) slots.push_back({slots.front().bits + row_bytes(Width::wide)});
+    if (slots.size() != form.count) decoder.refuse("the number of registers does not match the vector's length");
+    return slots;
+  };
+  atomic.replacements = swaps ? parts_of(decoder.sources(decoder.operand(address + 2), type))
+                              : std::vector(op.slots.begin(), op.slots.begin() + form.count);
+  atomic.swaps_all = swaps && form.count > 1;
+  if (atomic.swaps_all) atomic.in_global = atomic.in_shared = replace_part;
   if (returns) {
     const Type held = decoder.register_type(decoder.operand(0));
     if (held != Type::none && width_of(held) != width_of(type))
       decoder.refuse("the result's register has another size");
-    atomic.results = decoder.results(decoder.operand(0), type);
-    if (atomic.results.size() != form.count) decoder.refuse("the number of results does not match the vector's length");
+    atomic.results = parts_of(decoder.results(decoder.operand(0), type));
     atomic.awaited = is_awaited(decoder);
     atomic.hidden = atomic.awaited && !is_followed_by_load(decoder);
   }
@@ -207,7 +242,7 @@ Operation decode_update(Decoder& decoder, bool returns) {
 constexpr std::string_view kAtomicGroup = "Loads, stores and atomics";
 const InstructionSet kAtomicInstructions{
     {"atom", kAtomicGroup,
-     ".add .min .max .inc .dec .and .or .xor .exch .cas; 16 to 64 bits, .f16 .bf16 (x2) .f32 .f64; .v2 .v4",
+     ".add .min .max .inc .dec .and .or .xor .exch .cas; 16 to 128 bits, .f16 .bf16 (x2) .f32 .f64; .v2 .v4 .v8",
      [](Decoder& decoder) { return decode_update(decoder, true); }},
     {"red", kAtomicGroup, "as atom", decode_reduction},
 };

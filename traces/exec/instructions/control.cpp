@@ -121,9 +121,9 @@ const InstructionSet kControlInstructions{
     {"exit", kControlGroup, "", decode_exit},
     {"trap", kControlGroup, "", decode_trap},
     {"brkpt", kControlGroup, "as trap", decode_trap},
-    {"alloca", kControlGroup, ".u64", decode_alloca},
-    {"stacksave", kControlGroup, ".u64", decode_stack_save},
-    {"stackrestore", kControlGroup, ".u64", decode_stack_restore},
+    {"alloca", kControlGroup, ".u32 .u64", decode_alloca},
+    {"stacksave", kControlGroup, ".u32 .u64", decode_stack_save},
+    {"stackrestore", kControlGroup, ".u32 .u64", decode_stack_restore},
 };
 
 }  // namespace

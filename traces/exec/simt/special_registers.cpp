@@ -65,12 +65,12 @@ constexpr auto kSpecials = std::to_array<SpecialRegister>({
     {"%nsmid", launch, [](Context at) -> Value { return at.execution.machine.sm_count; }},
     {"%dynamic_smem_size", launch, [](Context at) -> Value { return shape(at).dynamic_shared_bytes; }},
     {"%total_smem_size", launch, [](Context at) -> Value { return shape(at).shared_bytes(); }},
-    {"%aggr_smem_size", launch, [](Context at) -> Value { return shape(at).shared_bytes(); }},
+    {"%aggr_smem_size", launch, [](Context at) -> Value { return shape(at).shared_bytes() + kReservedSharedBytes; }},
     {"%reserved_smem_offset_begin", launch, reserve_start}, {"%reserved_smem_offset_0", launch, reserve_start},
     {"%reserved_smem_offset_1", launch, reserve_start}, {"%reserved_smem_offset_end", launch, reserve_end},
     {"%reserved_smem_offset_cap", launch, [](Context) -> Value { return kReservedSharedBytes; }},
     {"%gridid", launch, [](Context at) { return at.execution.launch.grid_id; }},
-    {"%current_graph_exec", launch, zero}, {"%envreg0", launch, zero},
+    {"%current_graph_exec", launch, zero}, {"%envreg0", launch, zero}, {"%pm0", launch, zero},
     // Cooperative groups find the grid's barrier through these two.
     {"%envreg1", launch, [](Context at) { return at.execution.grid_workspace >> 32; }},
     {"%envreg2", launch, [](Context at) { return at.execution.grid_workspace & 0xffffffffU; }},
@@ -103,6 +103,14 @@ void read_now(Warp& warp, const Operation& op, LaneMask /*lanes*/) {
 }  // namespace
 
 const SpecialRegister* find_special_register(std::string_view name) {
+  // The driver's other registers and the profiler's counters are 0, like the first of each.
+  for (unsigned number = 3; number < 32 && name.starts_with("%envreg"); ++number) {
+    if (name == "%envreg" + std::to_string(number)) name = "%envreg0";
+  }
+  for (unsigned number = 0; number < 8 && name.starts_with("%pm"); ++number) {
+    if (const std::string counter = "%pm" + std::to_string(number); name == counter || name == counter + "_64")
+      name = "%pm0";
+  }
   const auto* found = std::ranges::find(kSpecials, name, &SpecialRegister::name);
   return found == kSpecials.end() ? nullptr : found;
 }

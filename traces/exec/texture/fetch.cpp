@@ -98,7 +98,7 @@ void query(Warp& warp, const Operation& op, LaneMask lanes) {
 }
 
 Operation decode_query(Decoder& decoder) {
-  expect_operands(decoder, 2);
+  expect_operands(decoder, decoder.take("level") ? 3 : 2);  // every texture has only one
   return {.handler = query,
           .slots = {decoder.result(0, type_among(decoder, {Type::b32})), decode_object(decoder, 1)},
           .mode = take_required(decoder,
@@ -109,7 +109,8 @@ const InstructionSet kFetchInstructions{
     {"tex", kTextureGroup, ".1d .2d .3d .a1d .a2d .cube .acube; offsets; .base .level .grad, of the one level",
      decode_tex},
     {"tld4", kTextureGroup, ".r .g .b .a; .2d .a2d .cube .acube; offsets", decode_tld4},
-    {"txq", kTextureGroup, ".width .height .depth .array_size .normalized_coords .num_mipmap_levels", decode_query},
+    {"txq", kTextureGroup, ".width .height .depth .array_size .normalized_coords .num_mipmap_levels; .level",
+     decode_query},
     {"suq", kTextureGroup, ".width .height .depth .array_size", decode_query},
 };
 

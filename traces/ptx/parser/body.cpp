@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <deque>
 #include <utility>
 
 #include "traces/ptx/parser/constants.h"
 #include "traces/ptx/parser/declarations.h"
 #include "traces/ptx/parser/instructions.h"
+#include "traces/ptx/parser/shorthands.h"
 #include "traces/stream/added_opcodes.h"
 
 namespace warpsim::ptx {
@@ -29,6 +31,7 @@ Instruction param_access(bool load, const Passed& passed, const Instruction& mod
   Instruction access = model;
   access.opcode = load ? "ld" : "st";
   access.modifiers = {"param"};
+  if (passed.value.kind == Kind::vector) access.modifiers.push_back(fmt::format("v{}", passed.value.elements.size()));
   access.types = {passed.type};
   access.operands = load ? std::vector{passed.value, address} : std::vector{address, passed.value};
   return access;
@@ -83,7 +86,9 @@ class BodyParser {
         parameter.name = scopes_.declare_variable(name);
         continue;
       }
-      scopes_.declare_register(name, parameter.type, 1, std::nullopt);
+      const std::uint64_t length = parameter.bytes / divide_up(bits_of(parameter.type), 8U);
+      scopes_.declare_register(name, parameter.type, length == 2 || length == 4 ? static_cast<unsigned>(length) : 1,
+                               std::nullopt);
       parameter.space = StateSpace::param;
       in_registers.push_back({scopes_.find(name).value_or(Operand{}), parameter.name, parameter.type});
     }
@@ -166,8 +171,9 @@ class BodyParser {
   void parse_branch_table(std::string_view name) {
     Operand table = named_operand(Kind::vector, "");
     for (bool more = true; more; more = lexer_.accept(",")) {
-      table.elements.push_back(named_operand(Kind::label, lexer_.expect(Token::Kind::word, "a label")));
-      table.elements.back().value = 1;
+      const std::string_view stem = lexer_.expect(Token::Kind::word, "a label");
+      for (const std::string& label : parse_family(lexer_, stem))
+        table.elements.push_back({.kind = Kind::label, .value = 1, .name = label});
     }
     lexer_.expect(";");
     branch_tables_[name] = std::move(table);
@@ -216,16 +222,18 @@ class BodyParser {
   }
 
   void declare_variable(const Specifiers& specifiers) {
-    const std::string_view name = lexer_.peek().text;
-    Variable variable = parse_variable(lexer_, specifiers);
-    const bool module_wide = variable.space == StateSpace::global || variable.space == StateSpace::constant;
-    variable.name = scopes_.declare_variable(name, module_wide);
-    (module_wide ? module_variables_ : function_.variables).push_back(std::move(variable));
+    for (Variable& variable : parse_variables(lexer_, specifiers)) {
+      const bool module_wide = variable.space == StateSpace::global || variable.space == StateSpace::constant;
+      variable.name = scopes_.declare_variable(kept_names_.emplace_back(variable.name), module_wide);
+      (module_wide ? module_variables_ : function_.variables).push_back(std::move(variable));
+    }
   }
 
   void add_instruction(Instruction instruction) {
     instruction.source = source_;
     instruction.no_unroll = std::exchange(no_unroll_, false);
+    AddedInstructions added = expand_shorthands(instruction, function_, module_variables_, lexer_);
+    for (Instruction& before : added.before) append(std::move(before));
     if (instruction.opcode == "call") {
       add_call(std::move(instruction));
       return;
@@ -236,6 +244,7 @@ class BodyParser {
       open_branch(instruction);
     }
     append(std::move(instruction));
+    for (Instruction& after : added.after) append(std::move(after));
   }
 
   void open_branch(Instruction& branch) {
@@ -255,7 +264,8 @@ class BodyParser {
   void add_call(Instruction call) {
     std::vector<Instruction> afterwards;
     for (Operand& result : call.operands[0].elements) {
-      if (result.kind == Kind::reg) afterwards.push_back(param_access(true, pass_in_variable(result), call));
+      if (result.kind == Kind::reg || result.kind == Kind::vector)
+        afterwards.push_back(param_access(true, pass_in_variable(result), call));
     }
     for (Operand& argument : call.operands[2].elements) {
       if (argument.kind != Kind::symbol) append(param_access(false, pass_in_variable(argument), call));
@@ -264,14 +274,17 @@ class BodyParser {
     for (Instruction& load : afterwards) append(std::move(load));
   }
 
-  // Replaces a call's register or literal with a new .param variable.
+  // Replaces a call's register, vector of registers or literal with a new .param variable.
   Passed pass_in_variable(Operand& operand) {
     Variable variable;
     variable.name = fmt::format(".passed{}", function_.variables.size());
     variable.space = StateSpace::param;
-    variable.type = operand.kind == Kind::real32 ? Type::b32 : Type::b64;
-    if (operand.kind == Kind::reg) variable.type = function_.registers[operand.index].type;
-    variable.bytes = variable.alignment = divide_up(bits_of(variable.type), 8U);
+    const bool is_vector = operand.kind == Kind::vector && !operand.elements.empty();
+    const Operand& first = is_vector ? operand.elements.front() : operand;
+    variable.type = first.kind == Kind::real32 ? Type::b32 : Type::b64;
+    if (first.kind == Kind::reg) variable.type = function_.registers[first.index].type;
+    const auto length = static_cast<unsigned>(is_vector ? operand.elements.size() : 1);
+    variable.bytes = variable.alignment = std::bit_ceil(length) * divide_up(bits_of(variable.type), 8U);
     function_.variables.push_back(variable);
     return {std::exchange(operand, named_operand(Kind::symbol, variable.name)), variable.name, variable.type};
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "traces/ptx/parser/constants.h"
 
@@ -57,6 +58,7 @@ void parse_specifier(Lexer& lexer, Specifiers& specifiers) {
   } else if (text == ".v2" || text == ".v4") {
     specifiers.vector_length = text == ".v2" ? 2 : 4;
   } else if (text == ".ptr") {
+    specifiers.points_to_constants = lexer.at(".const");
     skip_pointee(lexer);
   } else if (text == ".attribute") {
     parse_attributes(lexer, specifiers);
@@ -213,6 +215,28 @@ Variable parse_variable(Lexer& lexer, const Specifiers& specifiers) {
     lexer.fail_at(variable.line, fmt::format("{} has more initial values than elements", in_quotes(variable.name)));
   }
   return variable;
+}
+
+std::vector<Variable> parse_variables(Lexer& lexer, const Specifiers& specifiers) {
+  std::vector<Variable> variables;
+  variables.push_back(parse_variable(lexer, specifiers));
+  if (!lexer.at("<")) return variables;
+  const Variable model = std::exchange(variables, {}).front();
+  for (const std::string& name : parse_family(lexer, model.name)) {
+    lexer.count_initial_bytes(model.initial.size());
+    variables.emplace_back(model).name = name;
+  }
+  return variables;
+}
+
+std::vector<std::string> parse_family(Lexer& lexer, std::string_view name) {
+  constexpr std::uint64_t kLargestFamily = 4096;
+  if (!lexer.accept("<")) return {std::string(name)};
+  std::vector<std::string> names(parse_count(lexer, kLargestFamily));
+  lexer.expect(">");
+  lexer.count_initial_bytes(names.size() * (sizeof(Variable) + name.size()));  // a short text must not fill memory
+  for (std::size_t number = 0; number < names.size(); ++number) names[number] = fmt::format("{}{}", name, number);
+  return names;
 }
 
 }  // namespace warpsim::ptx

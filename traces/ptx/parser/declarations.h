@@ -14,6 +14,7 @@ struct Specifiers {
   bool is_register = false;
   bool is_extern = false;
   bool is_managed = false;
+  bool points_to_constants = false;  // .ptr .const
   Type type = Type::none;
   unsigned vector_length = 1;
   std::uint32_t alignment = 0;  // 0 for the natural one
@@ -23,5 +24,9 @@ bool starts_declaration(const Token& token);
 Specifiers parse_specifiers(Lexer& lexer);
 // One name with its dimensions and initial value.
 Variable parse_variable(Lexer& lexer, const Specifiers& specifiers);
+// The same, or name<count>.
+std::vector<Variable> parse_variables(Lexer& lexer, const Specifiers& specifiers);
+// After a name, "<2>" makes it stand for name0 and name1.
+std::vector<std::string> parse_family(Lexer& lexer, std::string_view name);
 
 }  // namespace warpsim::ptx

@@ -4,6 +4,7 @@
 
 #include "traces/base/text_file.h"
 #include "traces/ptx/parser/constants.h"
+#include "traces/ptx/parser/shorthands.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -108,8 +109,17 @@ class OperandParser {
 
   Operand name_and_offset() {
     Operand named = name();
-    if (named.kind == Kind::symbol) named.value = parse_offset(lexer_);
+    if (named.kind == Kind::symbol && lexer_.accept("[")) return array_element(std::move(named));
+    if (named.kind == Kind::symbol || (named.kind == Kind::reg && lexer_.at("+"))) named.value = parse_offset(lexer_);
     return named;
+  }
+
+  Operand array_element(Operand array) {
+    Operand index{.kind = Kind::integer};
+    if (at_name()) index = predicate(false);
+    index.value = index.kind == Kind::reg ? parse_offset(lexer_) : parse_integer(lexer_);
+    lexer_.expect("]");
+    return {.kind = Kind::address, .name = std::string(kArrayElement), .elements = {std::move(array), index}};
   }
 
   Operand predicate(bool negated) {
@@ -136,6 +146,7 @@ class OperandParser {
     }
     if (lexer_.accept(",")) append_list(result.elements, depth + 1);
     lexer_.expect("]");
+    lexer_.accept(".unified");  // it says that the address is the same on the host, as all are here
     return result;
   }
 

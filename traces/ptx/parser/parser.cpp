@@ -9,6 +9,7 @@
 #include "traces/ptx/parser/body.h"
 #include "traces/ptx/parser/constants.h"
 #include "traces/ptx/parser/declarations.h"
+#include "traces/ptx/parser/shorthands.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -39,6 +40,7 @@ class ModuleParser {
     lexer_.expect(Token::Kind::number, "a version, such as 8.0");
     while (!lexer_.at(Token::Kind::end)) parse_statement();
     if (module_.target == 0) lexer_.fail("the module has no .target, such as '.target sm_70'");
+    if (has_constant_pointers_) make_constant_pointers_generic(module_);
     for (const auto& [alias, original] : aliases_) {
       Function copy = module_.functions[original];
       copy.name = module_.functions[alias].name;
@@ -124,7 +126,9 @@ class ModuleParser {
     if (!starts_declaration(lexer_.peek()) || lexer_.at(".reg")) lexer_.fail_expecting("a function or a variable");
     Specifiers specifiers = parse_specifiers(lexer_);
     specifiers.is_extern = is_extern;
-    for (bool more = true; more; more = lexer_.accept(",")) add_variable(parse_variable(lexer_, specifiers));
+    for (bool more = true; more; more = lexer_.accept(",")) {
+      for (Variable& variable : parse_variables(lexer_, specifiers)) add_variable(std::move(variable));
+    }
     lexer_.expect(";");
   }
 
@@ -146,6 +150,7 @@ class ModuleParser {
     for (bool more = true; more; more = lexer_.accept(",")) {
       if (!lexer_.at(".param") && !lexer_.at(".reg")) lexer_.fail_expecting("'.param'");
       const Specifiers specifiers = parse_specifiers(lexer_);
+      has_constant_pointers_ = has_constant_pointers_ || specifiers.points_to_constants;
       parameters.push_back(parse_variable(lexer_, specifiers));
     }
     lexer_.expect(")");
@@ -241,7 +246,7 @@ class ModuleParser {
   NameSet names_;
   std::unordered_map<std::string, std::size_t> variable_places_;
   std::map<std::size_t, std::size_t> aliases_;
-  bool no_unroll_ = false;
+  bool no_unroll_ = false, has_constant_pointers_ = false;
 };
 
 }  // namespace

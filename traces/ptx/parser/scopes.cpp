@@ -10,6 +10,8 @@
 namespace warpsim::ptx {
 namespace {
 
+constexpr std::string_view kComponents = "xyzwrgba";
+
 bool is_special_register(std::string_view name) {
   // clang-format off
   static constexpr auto kStems = std::to_array<std::string_view>({
@@ -18,6 +20,22 @@ bool is_special_register(std::string_view name) {
       "%total_smem_size", "%aggr_smem_size", "%dynamic_smem_size", "%reserved_smem_offset", "%current_graph_exec"});
   // clang-format on
   return std::any_of(kStems.begin(), kStems.end(), [&](std::string_view stem) { return name.starts_with(stem); });
+}
+
+// %tid and its like are vectors of four, whose last element is 0. Their elements are also called r, g, b and a.
+Operand special_operand(std::string_view name) {
+  static constexpr auto kVectors = std::to_array<std::string_view>(
+      {"%tid", "%ntid", "%ctaid", "%nctaid", "%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid"});
+  const std::string_view stem = name.substr(0, name.find('.'));
+  if (std::ranges::count(kVectors, stem) == 0) return named_operand(Operand::Kind::special, name);
+  const auto element = [&](std::size_t axis) {
+    return axis == 3 ? Operand{.kind = Operand::Kind::integer}
+                     : named_operand(Operand::Kind::special, std::string(stem) + '.' + "xyz"[axis]);
+  };
+  if (name == stem)
+    return {.kind = Operand::Kind::vector, .elements = {element(0), element(1), element(2), element(3)}};
+  const std::size_t place = name.size() == stem.size() + 2 ? kComponents.find(name.back()) : std::string_view::npos;
+  return place == std::string_view::npos ? named_operand(Operand::Kind::special, name) : element(place % 4);
 }
 
 }  // namespace
@@ -63,7 +81,7 @@ std::optional<Operand> Scopes::find(std::string_view name) {
       return named_operand(Operand::Kind::symbol, variable->second);
     }
   }
-  if (is_special_register(name)) return named_operand(Operand::Kind::special, name);
+  if (is_special_register(name)) return special_operand(name);
   if (module_names_.contains(std::string(name))) return named_operand(Operand::Kind::symbol, name);
   return std::nullopt;
 }
@@ -84,7 +102,6 @@ Scopes::Declared* Scopes::find_register(Scope& scope, std::string_view name) {
 }
 
 std::optional<Operand> Scopes::use_register(Declared& declared, std::string_view name, std::string_view selector) {
-  constexpr std::string_view kComponents = "xyzwrgba";
   if (declared.index == kUnused) {
     declared.index = static_cast<std::uint32_t>(function_.registers.size());
     for (unsigned element = 0; element < declared.vector_length; ++element) {

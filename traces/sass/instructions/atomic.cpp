@@ -117,12 +117,15 @@ Text AtomicForm::modifiers() const {
 }
 
 AtomicForm take_atomic_form(Translator& t) {
-  AtomicForm form{t.take_required({"ADD", "MIN", "MAX", "INC", "DEC", "AND", "OR", "XOR", "EXCH", "CAS"}),
-                  t.take_one_of({"U32", "S32", "64", "U64", "S64", "F32", "F64", "F16", "BF16", "F16x2", "F16x4",
-                                 "F16x8", "BF16x2", "BF16x4", "BF16x8", "F32x2", "F32x4"},
-                                "u32")};
+  AtomicForm form{
+      t.take_required({"ADD", "MIN", "MAX", "INC", "DEC", "AND", "OR", "XOR", "EXCH", "CAS"}),
+      t.take_one_of({"U32",   "S32",   "64",     "U64",    "S64",    "F32",   "F64",   "F16", "BF16", "F16x2",
+                     "F16x4", "F16x8", "BF16x2", "BF16x4", "BF16x8", "F32x2", "F32x4", "128", "SD32", "SD64"},
+                    "u32")};
   t.allow({"FTZ", "RN"});  // which PTX does by itself
   if (form.type == "64") form.type = "u64";
+  if (form.type.starts_with("sd")) form.type.replace(0, 2, "b");  // signed if the surface is
+  if (form.type == "128") return {form.operation, "b32", 4};
   const std::size_t times = form.type.find('x');
   if (times == Text::npos) return form;
   const bool of_halves = !form.type.starts_with("f32");

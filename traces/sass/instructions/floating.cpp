@@ -56,7 +56,8 @@ void translate_widening_sum(Translator& t) {
 void translate_half_arithmetic(Translator& t) {
   if (t.stem() == "HADD2" && t.take("F32")) return translate_widening_sum(t);
   t.allow({"MMA"});  // which only picks the pipe
-  const Text type = take_pair_type(t), flags = take_float_flags(t) + t.pass_on("RELU", ".relu"), result = t.result();
+  const Text type = take_pair_type(t),
+             flags = take_float_flags(t) + t.pass_on("OOB", ".oob") + t.pass_on("RELU", ".relu"), result = t.result();
   std::vector<Text> sources(operation_of(t) == "fma" ? 3 : 2);
   for (Text& source : sources) source = next_halves(t, type);
   // The assembler also uses -0 * 0 + c to load a number.

@@ -26,6 +26,7 @@ constexpr auto kSpecialNames = std::to_array<SpecialName>({
 
 Text special_value(Translator& t, std::string_view name) {
   if (name == "SR_SWINHI") return std::to_string(exec::kSharedWindow >> 32);
+  if (name.starts_with("SR_PM")) return "%pm0";
   if (name == "SR_VIRTID") return t.compute("mad.lo.u32", {"%warpid", "256", "%laneid"});
   if (name == "SR_VIRTCFG") return t.compute("mad.lo.u32", {"%nwarpid", "256", "32"});
   // From Ampere on, this includes what the driver keeps.

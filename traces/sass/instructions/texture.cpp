@@ -3,6 +3,7 @@
 
 #include "traces/base/text_file.h"
 #include "traces/sass/instructions/accesses.h"
+#include "traces/sass/instructions/atomic.h"
 
 namespace warpsim::sass {
 namespace {
@@ -117,33 +118,44 @@ void translate_size_query(Translator& t) {
   }
 }
 
-// A surface has its layer after the other coordinates, and PTX before them.
-void translate_surface_access(Translator& t) {
-  t.take_required({"D"});
-  t.take_required({"BA"});
-  const Geometry geometry = geometry_named(t.take_required({"1D", "2D", "3D", "1D_ARRAY", "2D_ARRAY"}));
+// What SULD, SUST or SURED moves, and the end of its name in PTX.
+AccessSize take_surface_values(Translator& t, bool has_format) {
+  if (t.stem() == "SURED") {
+    const AtomicForm form = take_atomic_form(t);
+    return {form.operation + "." + form.type, form.is_wide() ? 2U : 1U};
+  }
+  if (has_format) return {"b32", static_cast<unsigned>(t.take_one_of({"R", "RG", "RGBA"}, "rgba").size())};
   const AccessSize size = take_size(t);
+  if (t.stem() == "SULD" && size.type.starts_with('s'))
+    throw Untranslatable("a signed read of a surface is not supported");
+  return {"b" + size.type.substr(1), size.registers};
+}
+
+// A surface has its layer after the other coordinates, and PTX before them. .BA counts x in bytes.
+void translate_surface_access(Translator& t) {
+  const bool loads = t.stem() == "SULD", reduces = t.stem() == "SURED";
+  const bool has_format = t.take_required({"D", "P"}) == "p", by_bytes = t.take("BA");
+  if (!by_bytes && !has_format && !reduces) throw Untranslatable("it needs .BA");
+  const Geometry geometry = geometry_named(t.take_required({"1D", "2D", "3D", "1D_ARRAY", "2D_ARRAY"}));
+  const AccessSize size = take_surface_values(t, has_format);
   const std::string_view outside = t.take("IGN") ? "zero" : t.take("TRAP") ? "trap" : "clamp";
   take_ordering(t, {});
-  const bool loads = t.stem() == "SULD";
   Text values = loads ? vector_of(t.results(t.next(), size.registers)) : "";
   const Operand address = t.next(Kind::address);
   std::vector<Text> coordinates(geometry.coordinates, "0");
   if (!address.terms.empty()) coordinates = t.words(address.terms.front(), geometry.coordinates);
   if (geometry.layered) std::ranges::rotate(coordinates, coordinates.end() - 1);
-  if (!loads) values = vector_of(t.words(t.next(), size.registers));
+  if (!loads) values = reduces && size.registers == 2 ? t.wide(t.next()) : vector_of(t.words(t.next(), size.registers));
   const Text image =
       fmt::format("[{}, {}]", object_of(t, t.operands_left() == 1 ? t.word() : take_handle(t)), vector_of(coordinates));
-  const AccessSize bits{"b" + size.type.substr(1), size.registers};
-  if (loads && size.type.starts_with('s')) throw Untranslatable("a signed read of a surface is not supported");
-  t.emit("{}.b.{}{}.{} {}, {}", loads ? "suld" : "sust", geometry.name, bits.modifiers(), outside,
-         loads ? values : image, loads ? image : values);
+  t.emit("{}.{}.{}{}.{} {}, {}", lower_case(t.stem()), by_bytes ? "b" : "p", geometry.name,
+         reduces ? "." + size.type : size.modifiers(), outside, loads ? values : image, loads ? image : values);
 }
 
 const Rules kTextureRules{
     {"TEX TLD TLD4 TXD", translate_fetch},
     {"TXQ", translate_size_query},
-    {"SULD SUST", translate_surface_access},
+    {"SULD SUST SURED", translate_surface_access},
 };
 
 }  // namespace

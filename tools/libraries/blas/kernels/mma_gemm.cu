@@ -85,13 +85,18 @@ struct Operand {
     place += kAlongK ? row * kRowPitch + half * 32 : row * kBytes + half * kDepth / 2 * kLinePitch;
     if constexpr (kAlongK) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(place) : "memory");
+                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                   : "r"(place)
+                   : "memory");
     } else if constexpr (kBytes == 2) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(place) : "memory");
+                   : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                   : "r"(place)
+                   : "memory");
     } else {
       for (int i = 0; i < 4; ++i)
-        words[i] = *static_cast<const unsigned*>(__cvta_shared_to_generic(place + later(i) * 4 * kLinePitch + lower(i) * 32));
+        words[i] =
+            *static_cast<const unsigned*>(__cvta_shared_to_generic(place + later(i) * 4 * kLinePitch + lower(i) * 32));
     }
   }
 
@@ -154,7 +159,8 @@ __device__ void mma_gemm(const Product& product) {
       a.fragments(filled + of_a, half, from_a);
       b.fragments(filled + kOperandBytes + of_b, half, from_b);
       for (int j = 0; j < 4; ++j) {
-        for (int i = 0; i < 4; ++i) mma<kType>(sums[j][i], from_b[j], from_a[i / 2][i % 2 * 2], from_a[i / 2][i % 2 * 2 + 1]);
+        for (int i = 0; i < 4; ++i)
+          mma<kType>(sums[j][i], from_b[j], from_a[i / 2][i % 2 * 2], from_a[i / 2][i % 2 * 2 + 1]);
       }
     }
   }

@@ -86,7 +86,8 @@ __device__ void plain_gemm(const Product& product) {
   SliceCopier<Value, Stored> a(product.a, tile.batch, tile.row, product.m);
   SliceCopier<Value, Stored> b(product.b, tile.batch, tile.column, product.n);
   // A thread has two groups of four rows, half a tile apart, so that a warp's reads have no bank conflicts.
-  // Shared memory serves lanes 1 or 2 apart at once if they read the same, so the former share rows, the latter columns.
+  // Shared memory serves lanes 1 or 2 apart at once if they read the same, so the former share rows, the latter
+  // columns.
   const int row = threadIdx.x / 2 % 8 * 4, column = (threadIdx.x / 16 * 2 + threadIdx.x % 2) * 4;
   Value sums[4][8] = {};
 

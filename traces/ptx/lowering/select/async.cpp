@@ -86,10 +86,21 @@ void select_mbarrier(Selector& s) {
   }
 }
 
+// The assembler changes a field with logic on the word that holds it. The accesses to the map itself are not timed.
+void select_tensor_map_edit(Selector& s) {
+  const Source address = s.locate(0, s.in().space(), 0).base.front();
+  if (!s.has("replace")) {
+    s.emit(Effect::fence, "UTMACCTL.IV", {address});
+    return;
+  }
+  s.emit(Effect::fence, "LOP3.LUT", {address, s.word(s.in().operands.size() - 1)});
+}
+
 }  // namespace
 
 void add_async_rules(Rules& rules) {
   rules["cp"] = select_cp;
+  rules["tensormap"] = select_tensor_map_edit;
   rules["mbarrier"] = select_mbarrier;
 }
 

@@ -170,7 +170,7 @@ void select_texture(Selector& s) {
 void select_surface_store(Selector& s) {
   const std::vector<Operand>& parts = s.operand(0).elements;
   const Words coordinates = parts.empty() ? Words{kZero} : s.read(parts.back(), Type::b32);
-  s.with_record(s.emit(Effect::store, "SUST", joined(coordinates) + joined(s.words(1))));
+  s.with_record(s.emit(Effect::store, upper_case(s.in().opcode), joined(coordinates) + joined(s.words(1))));
 }
 
 void select_cache_control(Selector& s) {
@@ -218,7 +218,7 @@ void add_memory_rules(Rules& rules) {
   rules["st"] = select_st;
   rules["atom"] = rules["red"] = select_atomic;
   rules["tex"] = rules["tld4"] = rules["suld"] = select_texture;
-  rules["sust"] = select_surface_store;
+  rules["sust"] = rules["sured"] = select_surface_store;
   rules["txq"] = rules["suq"] = [](Selector& s) { s.result(s.emit(Effect::lanes, "LDC", {}, 1).result()); };
   rules["prefetch"] = rules["prefetchu"] = rules["applypriority"] = rules["discard"] = select_cache_control;
 }
