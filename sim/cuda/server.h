@@ -5,7 +5,11 @@
 #include <set>
 #include <string>
 
+#include "sim/cuda/address_ranges.h"
+#include "sim/cuda/background.h"
 #include "sim/cuda/copies.h"
+#include "sim/cuda/devices.h"
+#include "sim/cuda/ipc.h"
 #include "sim/cuda/kernels.h"
 #include "sim/cuda/refused_launches.h"
 #include "traces/base/error.h"
@@ -20,6 +24,8 @@ class Server {
   void serve();
   // The first KernelFault or InputError that the program met, which it was told of by an error code.
   void throw_first_problem() const;
+  // Nothing unless it said goodbye.
+  [[nodiscard]] std::optional<int> exit_status() const { return exit_status_; }
   [[nodiscard]] const RefusedLaunches& refused_launches() const { return refused_; }
 
  private:
@@ -41,8 +47,6 @@ class Server {
   static Answer serve(const Call<Unsupported>& call);
   Answer serve(const Call<NoteQuery>& call);
   Answer serve(const Call<Warn>& call);
-  Answer serve(const Call<MissGpu>& call);
-  Answer serve(const Call<SetPeerAccess>& call);
 
   Client& client_;
   Program program_;
@@ -50,13 +54,17 @@ class Server {
   Streams streams_;
   Pool pool_;
   Memory memory_;
+  AddressRanges ranges_;
   Copies copies_;
   Modules modules_;
   RefusedLaunches refused_;
   Kernels kernels_;
-  std::set<std::pair<unsigned, int>> peer_access_;
+  Devices devices_{client_, pool_, streams_};
+  Ipc ipc_{client_, pool_, program_};
+  Background background_{client_, program_, memory_};
 
-  Status sticky_ = Status::success;  // after a fault, every call fails until the device is reset
+  std::optional<int> exit_status_;
+  std::array<Status, kMaxGpus> sticky_{};  // after a fault, every call on that GPU fails until it is reset
   std::exception_ptr first_problem_;
   std::set<std::string> said_;
 };

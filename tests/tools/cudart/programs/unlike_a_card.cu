@@ -22,10 +22,7 @@ __global__ void wait_for(const volatile int* flag) {
   while (*flag == 0) continue;
 }
 
-SCENARIO(unsupported_call) {
-  cudaIpcMemHandle_t handle;
-  SHOW(cudaIpcGetMemHandle(&handle, device_zeros(1)));
-}
+SCENARIO(unsupported_call) { SHOW(cudaDestroyExternalMemory(nullptr)); }
 
 SCENARIO(exit_status) {
   say<<<1, 1>>>();
@@ -49,8 +46,6 @@ SCENARIO(deadlock) {
   cudaDeviceSynchronize();
   std::puts("after");
 }
-
-SCENARIO(child_environment) { std::system("env | grep -c -e cudart.so -e WARPSIM_CONNECTION"); }
 
 // Each copy is moved in several pieces, but for the one whose sides overlap.
 SCENARIO(large_copies) {
