@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "sim/cuda/process.h"
+#include "sim/cuda/stand_ins.h"
 #include "traces/base/elf.h"
 #include "traces/base/text_file.h"
 
@@ -48,6 +49,14 @@ std::vector<std::string> all_libraries(const std::filesystem::path& program, std
 }
 
 void refuse_other_libraries(const std::vector<std::string>& libraries, const std::string& name) {
+  for (const std::string& library : libraries) {
+    const bool needs_stand_in = library.starts_with("libcublas") || library.starts_with("libcurand");
+    if (!needs_stand_in || exists(stand_in_folder(name) / library)) continue;
+    throw InputError(fmt::format(
+        "{} needs {}, and this warpsim has no stand-in for it. There are stand-ins for CUDA 12 and 13, if nvcc is on "
+        "PATH when warpsim is built (docs/stand-in-libraries.md)",
+        name, library));
+  }
   for (const ClosedLibrary& closed : kClosedLibraries) {
     const auto found = std::ranges::find_if(libraries, [&](const auto& one) { return one.starts_with(closed.prefix); });
     if (found == libraries.end()) continue;

@@ -105,16 +105,26 @@ fs::path nvcc_for(const fs::path& source, unsigned architecture = kHopper) {
       source.string()));
 }
 
-}  // namespace
-
-CompiledProgram compile(const fs::path& source, const Words& flags, unsigned architecture) {
-  const fs::path nvcc = nvcc_for(source, architecture);
+CompiledProgram compile_with(const fs::path& nvcc, const fs::path& source, const Words& flags, unsigned architecture) {
   const fs::path real = canonical(source);
   return cached_build(source.stem(), recipe_of(nvcc, real, flags, architecture), [&](const fs::path& program) {
     Compilation compilation(nvcc, real, with_defaults(flags), program);
     compilation.build(target_attempts(nvcc, flags, architecture));
     return compilation.inputs();
   });
+}
+
+}  // namespace
+
+CompiledProgram compile(const fs::path& source, const Words& flags, unsigned architecture) {
+  const fs::path nvcc = nvcc_for(source, architecture), usual = nvcc_for(source);
+  try {
+    return compile_with(nvcc, source, flags, architecture);
+  } catch (const InputError&) {
+    // A second toolkit that is there for an old GPU may be a bare compiler, without the headers of cuBLAS, say.
+    if (nvcc == usual) throw;
+    return compile_with(usual, source, flags, architecture);
+  }
 }
 
 void compile_to(const fs::path& program, const fs::path& source, const Words& flags) {

@@ -11,9 +11,8 @@ function(warpsim_kernel_objects folder)
   add_library(${name} OBJECT ${sources})
   warpsim_unity(${name})
   target_include_directories(${name} SYSTEM PRIVATE ${WARPSIM_CUDA_INCLUDE})
-  target_link_libraries(${name} PUBLIC warpsim_headers ${CMAKE_DL_LIBS})
-  target_compile_options(${name} PUBLIC -fno-sanitize=all $<$<NOT:$<CONFIG:Debug>>:-O1>)
-  target_link_options(${name} PUBLIC -fno-sanitize=all)
+  target_link_libraries(${name} PRIVATE warpsim_headers)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
   foreach(kernels ${ARGN})
     string(REGEX MATCH "(.*/)?(.*):(.*)" _ ${kernels})
@@ -36,27 +35,19 @@ warpsim_kernel_objects(blas kernels/gemv:75 kernels/plain_gemm:75 kernels/vector
                          kernels/wgmma_gemm:90a)
 warpsim_kernel_objects(random generators:75)
 
-# warpsim_library_stand_in(NAME MAJOR FOLDER SYMBOLS [SOURCES...]): libNAME.so.MAJOR, whose symbols have the real one's version.
+# warpsim_library_stand_in(NAME MAJOR FOLDER SYMBOLS [SOURCES...]): libNAME.so.MAJOR, whose symbols have the real one's
+# version.
 function(warpsim_library_stand_in name major folder symbols)
-  set(target ${name}${major})
-  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
-  file(CONFIGURE OUTPUT ${script} CONTENT "lib${name}.so.${major} { global: ${symbols}; local: *; };\n")
-  add_library(${target} MODULE ${ARGN})
-  target_link_libraries(${target} PRIVATE tools_libraries_${folder})
-  # The runtime keeps pointers into the library, so it is never unloaded.
-  target_link_options(${target} PRIVATE LINKER:-soname,lib${name}.so.${major} LINKER:--version-script=${script}
-                                        LINKER:-Bsymbolic LINKER:--no-undefined LINKER:-z,nodelete)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major}
-                                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/warpsim-cudart)
-  add_dependencies(cudart ${target})
-  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warpsim-cudart)
+  warpsim_stand_in(${name}${major} lib${name}.so.${major} $<TARGET_OBJECTS:tools_libraries_${folder}> ${ARGN})
+  warpsim_exports(${name}${major} lib${name}.so.${major} "${symbols}")
+  target_link_libraries(${name}${major} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
-include(GNUInstallDirs)
 foreach(version 120901 130100)
   string(SUBSTRING ${version} 0 2 major)
-  file(CONFIGURE OUTPUT version${major}.cpp CONTENT "extern \"C\" const int kCublasVersion = ${version};\n")
-  warpsim_library_stand_in(cublas ${major} blas "cublas[!L]*; cublasL[!t]*" ${CMAKE_CURRENT_BINARY_DIR}/version${major}.cpp)
-  warpsim_library_stand_in(cublasLt ${major} blas "cublasLt*" ${CMAKE_CURRENT_BINARY_DIR}/version${major}.cpp)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/version${major}.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "extern \"C\" const int kCublasVersion = ${version};\n")
+  warpsim_library_stand_in(cublas ${major} blas "cublas[!L]*; cublasL[!t]*" ${source})
+  warpsim_library_stand_in(cublasLt ${major} blas "cublasLt*" ${source})
 endforeach()
 warpsim_library_stand_in(curand 10 random "curand*")

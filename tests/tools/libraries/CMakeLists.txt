@@ -1,0 +1,1 @@
+warpsim_tests(tools_libraries_tests warpsim_program_support)
