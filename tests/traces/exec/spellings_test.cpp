@@ -22,5 +22,21 @@ TEST(Spellings, OldAndNewOnesRunInOneKernel) {
   EXPECT_EQ(words, words_from(32, [](unsigned lane) { return lane == 31 ? 7 : (lane + 1) * 16 + 8 + 1; }));
 }
 
+TEST(Spellings, ASumOrAnIndexMustBeAnIntegerSource) {
+  const auto refusal = [](const std::string& body) -> std::string {
+    try {
+      run_functionally({.body = body, .declarations = ".global .u32 table[2];"});
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "";
+  };
+  EXPECT_EQ(refusal("add.u32 %r0, %r1 + 1, %r2; ld.global.u32 %r0, table[%r1 + 1]; mov.u32 %r0, %envreg31;"), "");
+  EXPECT_THAT(refusal("add.u32 %r0 + 1, %r1, %r2;"), testing::HasSubstr("not a sum"));
+  EXPECT_THAT(refusal("add.f32 %f0, %f1 + 1, %f2;"), testing::HasSubstr("must be an integer register"));
+  EXPECT_THAT(refusal("ld.global.u32 %r0, table[%f0];"), testing::HasSubstr("must be an integer register"));
+  EXPECT_THAT(refusal("mov.u32 %r0, %envreg32;"), testing::HasSubstr("%envreg32 is not supported"));
+}
+
 }  // namespace
 }  // namespace warpsim::test

@@ -46,6 +46,7 @@ class ModuleParser {
       copy.name = module_.functions[alias].name;
       module_.functions[alias] = std::move(copy);
     }
+    size_open_parameters(module_);
   }
 
  private:

@@ -158,7 +158,28 @@ void make_generic(Instruction& instruction, const Function& function, const Modu
   }
 }
 
+std::uint64_t largest_last_argument(const Function& callee, const Module& module) {
+  std::uint64_t bytes = 0;
+  for (const Function& caller : module.functions) {
+    for (const Instruction& call : caller.instructions) {
+      if (call.opcode != "call" || call.operands[2].elements.size() != callee.parameters.size()) continue;
+      if (call.operands[1].kind == Kind::symbol && call.operands[1].name != callee.name) continue;
+      if (const Variable* const argument =
+              variable_named(call.operands[2].elements.back().name, caller, module.variables))
+        bytes = std::max(bytes, argument->bytes);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
+
+void size_open_parameters(Module& module) {
+  for (Function& function : module.functions) {
+    if (!function.is_kernel && !function.parameters.empty() && function.parameters.back().bytes == 0)
+      function.parameters.back().bytes = largest_last_argument(function, module);
+  }
+}
 
 AddedInstructions expand_shorthands(Instruction& instruction, Function& function,
                                     const std::vector<Variable>& module_variables, const Lexer& lexer) {

@@ -23,4 +23,7 @@ AddedInstructions expand_shorthands(Instruction& instruction, Function& function
 // constants becomes a generic pointer.
 void make_constant_pointers_generic(Module& module);
 
+// A function's last parameter may be an array without a size. It gets the largest that any call may pass to it.
+void size_open_parameters(Module& module);
+
 }  // namespace warpsim::ptx
