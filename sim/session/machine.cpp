@@ -301,7 +301,8 @@ void Machine::schedule_kernel_end(const TaskPtr& task, std::optional<LaunchResul
                           .shape = result ? result->shape : catalog_.resolve(kernel),
                           .program = kernel.program,
                           .result = std::move(result),
-                          .estimated = estimated};
+                          .estimated = estimated,
+                          .ranges = kernel.ranges};
       std::vector<ChildCommand> children;
       if (kernel.take_children) children = kernel.take_children();
       if (children.empty()) {
