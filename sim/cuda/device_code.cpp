@@ -38,16 +38,6 @@ std::string run_for(unsigned architecture, const std::string& tool, const std::v
   }
 }
 
-std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t> symbols) {
-  std::vector<std::string> arguments{"-c", "-hex", "-g", std::string(kToolInput)};
-  if (!symbols.empty()) arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(symbols, ","))});
-  try {
-    return run_for(cubin.architecture(), "nvdisasm", arguments, cubin.bytes());
-  } catch (const InputError& failure) {
-    throw InputError(fmt::format("cannot read the machine code of {}: {}", cubin.name(), failure.what()));
-  }
-}
-
 // PTX that names no source file becomes its own, so that results and faults still have its lines.
 std::string with_source_lines(const DeviceCode& code) {
   std::string text = code.ptx.substr(0, code.ptx.find('\0'));
@@ -60,7 +50,8 @@ std::string with_source_lines(const DeviceCode& code) {
   std::string_view rest = text;
   for (std::uint32_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = take_line(rest);
-    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos;
+    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos &&
+                          line.find(".func") == std::string_view::npos;
     marked += fmt::format("{}{}\n", is_plain ? fmt::format(".loc 1 {} 0 ", number) : "", line);
   }
   return fmt::format("{}.file 1 \"{}\"\n", marked, code.ptx_file);
@@ -97,6 +88,16 @@ std::string cubin_for(const DeviceCode& code, unsigned architecture) {
 }
 
 }  // namespace
+
+std::string disassemble(const sass::Cubin& cubin, std::span<const std::uint32_t> symbols) {
+  std::vector<std::string> arguments{"-c", "-hex", "-g", std::string(kToolInput)};
+  if (!symbols.empty()) arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(symbols, ","))});
+  try {
+    return run_for(cubin.architecture(), "nvdisasm", arguments, cubin.bytes());
+  } catch (const InputError& failure) {
+    throw InputError(fmt::format("cannot read the machine code of {}: {}", cubin.name(), failure.what()));
+  }
+}
 
 std::shared_ptr<const ptx::Module> load_cubin(std::string bytes, std::string name, sass::Wanted wanted) {
   return sass::load_cubin(std::move(bytes), std::move(name), disassemble, wanted);

@@ -47,6 +47,7 @@ struct KernelCommand {
   std::function<std::function<bool()>(BlockProgress)> execute_in_turns{};
   // Once its blocks have finished: what they launched. Its stream goes on when all of that has finished too.
   std::function<std::vector<ChildCommand>()> take_children{};
+  std::string ranges{};  // the NVTX ranges that a captured launch was in, with "/" between them
 };
 
 // `fill` is a memset, and `peer` a copy between two GPUs.
