@@ -97,6 +97,7 @@ void Modules::parse(Module& module, Handle handle) const {
   DeviceCode code{handle == 1 ? stem : fmt::format("{}.{}", stem, handle)};
   if (is_bare) code = code_of_image(module.fatbins, code.name);
   std::vector<std::string> units;
+  if (!code.ptx.empty()) units.push_back(code.ptx);
   for (const FatbinContainer& container : containers) {
     const FatbinEntry* const ptx = choose_ptx(container, architecture);
     if (ptx == nullptr) continue;
