@@ -37,8 +37,10 @@ PointerFacts pointer_facts(const void* pointer) { return ask_for<PointerFacts>(D
 void* allocate_shared(std::size_t bytes, MemoryKind kind, unsigned flags) {
   if (bytes == 0) return nullptr;
   const std::uint64_t offset = ask(ReserveShared{bytes}).value;
+  // An address decides its L2 slice, so Linux's random ones would change a kernel's cycles from run to run.
+  void* const wanted = pointer_to((Address{0x5100} << 32) + offset);
   void* pages =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared_memory_file(), static_cast<off_t>(offset));
+      mmap(wanted, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared_memory_file(), static_cast<off_t>(offset));
   require(pages != MAP_FAILED, cudaErrorMemoryAllocation);
   try {
     ask(AttachShared{number_of(pages), offset, bytes, kind, flags});
