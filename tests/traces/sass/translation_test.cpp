@@ -125,7 +125,8 @@ TEST(MachineRefusals, AnUnknownInstructionStopsOnlyAWarpThatReachesIt) {
 TEST(MachineRefusals, NoModifierOperandOrDriverWordIsIgnored) {
   EXPECT_THAT(fault_in("FADD.NEW R4, R4, R4"), HasSubstr(".NEW is not supported"));
   EXPECT_THAT(fault_in("FADD R4, R4, R4, R4"), HasSubstr("more operands"));
-  EXPECT_THAT(fault_in("MOV R4, c[0x0][0x100]"), HasSubstr("c[0x0][0x100] is not known"));
+  EXPECT_EQ(fault_in("MOV R4, c[0x0][0x104]"), "");  // %envreg31
+  EXPECT_THAT(fault_in("MOV R4, c[0x0][0x108]"), HasSubstr("c[0x0][0x108] is not known"));
 }
 
 TEST(MachineText, ReadsBackAsTheSameCodeOrIsRefused) {
