@@ -50,7 +50,8 @@ std::string with_source_lines(const DeviceCode& code) {
   std::string_view rest = text;
   for (std::uint32_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = take_line(rest);
-    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos;
+    const bool is_plain = starts.contains(number) && line.find(".entry") == std::string_view::npos &&
+                          line.find(".func") == std::string_view::npos;
     marked += fmt::format("{}{}\n", is_plain ? fmt::format(".loc 1 {} 0 ", number) : "", line);
   }
   return fmt::format("{}.file 1 \"{}\"\n", marked, code.ptx_file);
@@ -62,7 +63,10 @@ std::string assemble(const DeviceCode& code, unsigned architecture) {
                                      std::string(kToolInput), "-o", std::string(kToolOutput)};
   arguments.emplace_back("-lineinfo");
   std::istringstream options(code.assembler_options);
-  for (std::string option; options >> option;) arguments.push_back(option);
+  // The files of a program built with -rdc=true are one text by now, and nothing will link the result.
+  for (std::string option; options >> option;) {
+    if (option != "--compile-only") arguments.push_back(option);
+  }
   try {
     return run_for(architecture, "ptxas", arguments, with_source_lines(code));
   } catch (const InputError& failure) {
