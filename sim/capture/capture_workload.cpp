@@ -51,7 +51,7 @@ class Replay {
     if (!end_) client_.warn(reader_.file().name() + " was cut short, and holds only the launches that had finished");
     if (!first_difference_.empty()) throw CheckFailure(first_difference_);
     if (is_refused())
-      throw InputError(fmt::format("{} stops after {} launches: {}", reader_.file().name(), launches_, end_->refusal));
+      throw InputError(fmt::format("{} stops before launch {}: {}", reader_.file().name(), launches_, end_->refusal));
   }
 
  private:

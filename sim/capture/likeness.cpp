@@ -32,7 +32,7 @@ double typical_size(const std::vector<double>& numbers) {
   return sizes.empty() ? 0 : sizes[sizes.size() * 3 / 4];
 }
 
-// Integers read as subnormal floats, and must be equal, so a reading whose values are below `least` allows nothing.
+// A reading whose values are below `least` is surely the wrong one.
 template <typename Bits, typename Widen>
 double difference_as(std::string_view simulated, std::string_view card, double least, const Widen& widen) {
   const std::vector<double> ours = numbers_in<Bits>(simulated, widen), theirs = numbers_in<Bits>(card, widen);
@@ -42,24 +42,32 @@ double difference_as(std::string_view simulated, std::string_view card, double l
   for (std::size_t index = 0; index < theirs.size(); ++index) {
     const std::size_t place = index * sizeof(Bits);
     if (simulated.substr(place, sizeof(Bits)) == card.substr(place, sizeof(Bits))) continue;
-    const double error = std::abs(ours[index] - theirs[index]) / (std::abs(theirs[index]) + typical);
+    const double error = std::abs(ours[index] - theirs[index]) / std::max(std::abs(theirs[index]), typical);
     squares += error < 1 ? error * error : 1;
   }
   return std::sqrt(squares / static_cast<double>(theirs.size()));
+}
+
+// As floats these would all be subnormal.
+bool holds_small_integers(std::string_view bytes) {
+  constexpr double kLimit = 1 << 23;
+  return std::ranges::all_of(
+      numbers_in<std::uint32_t>(bytes, [](std::uint32_t bits) { return static_cast<double>(bits); }),
+      [](double number) { return number < kLimit; });
 }
 
 }  // namespace
 
 double difference_between(std::string_view simulated, std::string_view card) {
   if (simulated == card) return 0;
-  constexpr double kLeastFloat = std::numeric_limits<float>::min(), kLeastHalf = 0x1p-14;
+  if (holds_small_integers(card)) return 1;
+  constexpr double kLeastFloat = std::numeric_limits<float>::min();
   const auto as_double = [](std::uint64_t bits) { return std::bit_cast<double>(bits); };
   const auto as_float = [](std::uint32_t bits) { return double{std::bit_cast<float>(bits)}; };
-  const auto as_half = [](std::uint16_t bits) { return double{exec::widen<exec::Half>(bits)}; };
+  // Halves are read so too, which only magnifies their errors. Read as halves, wrong floats would look nearly right.
   const auto as_bfloat = [](std::uint16_t bits) { return double{exec::widen<exec::Bfloat>(bits)}; };
   return std::min({difference_as<std::uint64_t>(simulated, card, std::numeric_limits<double>::min(), as_double),
                    difference_as<std::uint32_t>(simulated, card, kLeastFloat, as_float),
-                   difference_as<std::uint16_t>(simulated, card, kLeastHalf, as_half),
                    difference_as<std::uint16_t>(simulated, card, kLeastFloat, as_bfloat)});
 }
 

@@ -19,8 +19,8 @@ constexpr std::chrono::seconds kWrittenTogether{2};
 
 // A module can name any file, and results get passed around, so only source code is ever copied into them.
 bool is_source_code(const fs::path& file) {
-  constexpr std::array<std::string_view, 11> kExtensions{".cu", ".cuh", ".h",   ".hpp", ".c",
-                                                         ".cc", ".cpp", ".cxx", ".inl", ".py", ".ptx"};
+  constexpr std::array<std::string_view, 11> kExtensions{".cu",  ".cuh", ".h",   ".hpp", ".c",  ".cc",
+                                                         ".cpp", ".cxx", ".inl", ".py",  ".ptx"};
   std::error_code missing;
   return std::ranges::count(kExtensions, file.extension().string()) > 0 && fs::is_regular_file(file, missing);
 }

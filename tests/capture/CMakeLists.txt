@@ -4,6 +4,4 @@ if(TARGET tools_capture)
   add_executable(capture_mock mock/card.cpp mock/program.cpp)
   set_target_properties(capture_mock PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(capture_mock PRIVATE tools_capture)
-  # The mock has only the calls that its program leads to.
-  target_link_options(capture_mock PRIVATE LINKER:--unresolved-symbols=ignore-all LINKER:-z,lazy)
 endif()

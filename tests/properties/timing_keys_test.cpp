@@ -98,7 +98,7 @@ TEST(TimingKeys, EachChangesSomeResult) {
   // These describe the card, say what it runs, refuses or hangs on, or must change nothing.
   const std::vector<std::string_view> untimed{"engine.window_cycles",
                                               "exec.code",
-"exec.stray_reads",
+                                              "exec.stray_reads",
                                               "memory.observer",
                                               "gpu.name",
                                               "gpu.hidden",

@@ -27,8 +27,8 @@ std::vector<std::string> seeds_of(const Target& target);
 // given in an open form, each section's content after a mark, which the target packs again.
 std::string unpack_sections(const std::filesystem::path& trace);
 std::string pack_sections(std::string_view open_form, const std::filesystem::path& folder);
-
-}  // namespace warpsim::fuzz
 // The same for a capture's records.
 std::string unpack_records(const std::filesystem::path& capture);
 std::string pack_records(std::string_view open_form);
+
+}  // namespace warpsim::fuzz

@@ -86,4 +86,23 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream)
   std::memcpy(warpsim::mock::pointer(to), warpsim::mock::pointer(from), bytes);
   return CUDA_SUCCESS;
 }
+
+// The mock's program leads to none of these. The captures from a card cover them.
+constexpr CUresult kUnused = CUDA_ERROR_NOT_SUPPORTED;
+CUresult cuGetErrorName(CUresult, const char**) { return kUnused; }
+CUresult cuCtxGetLimit(size_t*, CUlimit) { return kUnused; }
+CUresult cuStreamGetId(CUstream, unsigned long long*) { return kUnused; }
+CUresult cuStreamGetFlags(CUstream, unsigned*) { return kUnused; }
+CUresult cuStreamGetPriority(CUstream, int*) { return kUnused; }
+CUresult cuKernelGetFunction(CUfunction*, CUkernel) { return kUnused; }
+CUresult cuModuleGetGlobal(CUdeviceptr*, size_t*, CUmodule, const char*) { return kUnused; }
+CUresult cuGraphGetNodes(CUgraph, CUgraphNode*, size_t*) { return kUnused; }
+CUresult cuGraphNodeGetType(CUgraphNode, CUgraphNodeType*) { return kUnused; }
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode, CUgraphNode*, CUgraphEdgeData*, size_t*) { return kUnused; }
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode, CUgraph*) { return kUnused; }
+CUresult cuGraphKernelNodeGetParams(CUgraphNode, CUDA_KERNEL_NODE_PARAMS*) { return kUnused; }
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode, CUkernelNodeAttrID, CUkernelNodeAttrValue*) { return kUnused; }
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode, CUDA_MEMCPY3D*) { return kUnused; }
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode, CUDA_MEMSET_NODE_PARAMS*) { return kUnused; }
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS*) { return kUnused; }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-named-parameter)

@@ -20,7 +20,7 @@ TEST(Likeness, EqualBytesDoNotDiffer) { EXPECT_EQ(difference<float>({NAN, 0, 1},
 TEST(Likeness, RoundingDiffersLittleInEveryFormat) {
   EXPECT_LT(difference<float>({1.5F, -2.0000002F}, {1.5F, -2}), 1e-6);
   EXPECT_LT(difference<double>({1.5, -2.0000000001}, {1.5, -2}), 1e-9);
-  EXPECT_LT(difference<std::uint16_t>({0x3c01, 0x4000}, {0x3c00, 0x4000}), 1e-3);
+  EXPECT_LT(difference<std::uint16_t>({0x3c01, 0x4000}, {0x3c00, 0x4000}), 0x1p-7);
 }
 
 TEST(Likeness, ASumThatCancelsIsJudgedBesideItsNeighbours) {
@@ -29,6 +29,7 @@ TEST(Likeness, ASumThatCancelsIsJudgedBesideItsNeighbours) {
 
 TEST(Likeness, OtherValuesDifferMuch) {
   EXPECT_GT(difference<float>({3, 4, 0, 0}, {3, 4, 5, 6}), 0.1);
+  EXPECT_GT(difference<float>({4, 4}, {5, 5}), 0.1);
   EXPECT_GT(difference<float>({-3, -4}, {3, 4}), 0.1);
   EXPECT_GT(difference<float>({3, NAN}, {3, 4}), 0.1);
 }

@@ -16,6 +16,7 @@ using testing::HasSubstr;
 class MockCard : public testing::Test {
  protected:
   void SetUp() override {
+    const MachineCode finds_nvdisasm;
     if (!fs::exists(mock_) || !MachineCode::is_possible()) GTEST_SKIP() << "needs CUPTI's headers and nvdisasm";
   }
 
@@ -52,7 +53,7 @@ TEST_F(MockCard, WritesForItsOwnerAlone) {
 
 TEST_F(MockCard, StoresEqualPagesOnceAndUnusedMemoryNever) {
   capture("");
-  EXPECT_THAT(run_warpsim({"info", file_}).out, HasSubstr("512.0 KiB stored as 1 distinct page"));
+  EXPECT_THAT(run_warpsim({"info", file_}).out, HasSubstr("0.5 MiB stored as 1 distinct page"));
 }
 
 TEST_F(MockCard, FollowsTheHostsWritesAndFrees) {
@@ -82,7 +83,7 @@ TEST_F(MockCard, RefusesByNameAndKeepsTheLaunchesBefore) {
     EXPECT_EQ(captured.status, 2);
     EXPECT_THAT(captured.err, HasSubstr(name));
     EXPECT_EQ(replayed.status, 2);
-    EXPECT_THAT(replayed.err, testing::AllOf(HasSubstr(name), HasSubstr("after 1 launch")));
+    EXPECT_THAT(replayed.err, testing::AllOf(HasSubstr(name), HasSubstr("before launch 1")));
   }
 }
 

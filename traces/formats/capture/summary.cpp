@@ -31,7 +31,7 @@ class Counter {
     text += fmt::format("memory   {:.1f} MiB stored as {} distinct pages\n", in_mebibytes(memory_bytes_),
                         reader_.page_count());
     text += fmt::format("checks   {} samples of the card's results\n", samples_);
-    text += fmt::format("file     {:.1f} MiB\n", in_mebibytes(reader_.file().size()));
+    text += fmt::format("file     {:.2f} MiB\n", in_mebibytes(reader_.file().size()));
     if (listings_ == 0 && launches_ != 0) text += "code     not disassembled, so replaying needs nvdisasm\n";
     text += warnings_;
     if (!end_) text += "warning  the capture was cut short, and holds the launches that had finished\n";

@@ -1,4 +1,5 @@
 """Work that spends its time in closed libraries and in PyTorch's own kernels. See harness.py."""
+
 import torch
 import torch.nn.functional as F
 from harness import Step, case, main, values
@@ -69,7 +70,12 @@ def fft() -> Step:
 def transformer_block(batch: int, tokens: int, past: int) -> Step:
     width, heads = 1024, 16
     x, scale = values(batch, tokens, width), values(width)
-    qkv, out, up, down = values(3 * width, width), values(width, width), values(4 * width, width), values(width, 4 * width)
+    qkv, out, up, down = (
+        values(3 * width, width),
+        values(width, width),
+        values(4 * width, width),
+        values(width, 4 * width),
+    )
     cache = [values(batch, heads, past, width // heads) for _ in range(2)]
 
     def step() -> torch.Tensor:

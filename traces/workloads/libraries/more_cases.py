@@ -119,7 +119,8 @@ def indexing() -> Step:
 @case
 def recurrent() -> Step:
     layer, x = torch.nn.LSTM(128, 128).cuda(), values(4, 32, 128, dtype=torch.float32)
-    return torch.no_grad()(lambda: layer(x))
+    layer.requires_grad_(False)
+    return lambda: layer(x)
 
 
 @case
@@ -136,7 +137,7 @@ def graph_replay() -> Step:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         x.copy_(F.relu(F.linear(x, weights)) / 4)
-    return graph.replay
+    return lambda: graph.replay()
 
 
 if __name__ == "__main__":

@@ -58,6 +58,7 @@ SCENARIO(pools) {
   OK(cudaDeviceSynchronize());
   EXPECT(amount(cudaMemPoolAttrUsedMemCurrent) == 1024 && amount(cudaMemPoolAttrUsedMemHigh) == 5120);
   OK(cudaFree(second));
+  OK(cudaDeviceSynchronize());
   EXPECT(amount(cudaMemPoolAttrUsedMemCurrent) == 0);
   OK(cudaMemPoolDestroy(pool));
   OK(cudaDeviceGetMemPool(&current, 0));
@@ -163,7 +164,7 @@ SCENARIO(reset_clears_everything) {
   OK(cudaDeviceGetLimit(&stack, cudaLimitStackSize));
   OK(cudaStreamSynchronize(cudaStreamPerThread));
   EXPECT(stack == 1024 && cudaFreeHost(pinned) == cudaErrorInvalidValue && cudaFree(managed) == cudaErrorInvalidValue);
-  EXPECT(cudaStreamSynchronize(stream) != cudaSuccess);
+  EXPECT(cudaStreamSynchronize(stream) != cudaSuccess);  // NVIDIA's runtime may crash here instead
 }
 
 SCENARIO(shared_between_processes) {

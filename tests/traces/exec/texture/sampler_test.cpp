@@ -24,8 +24,8 @@ std::vector<float> from_four_texels(Texture texture, std::string_view snippet, c
   texture.size[0] = 4;
   texture.texels = upload(std::array<float, 4>{10, 20, 30, 40});
   std::vector<float> values;
-  for (const std::uint64_t word :
-       run_snippet(snippet, coordinates, Words(coordinates.size(), exec::handle_of_object(upload(texture))), {}, memory)) {
+  for (const std::uint64_t word : run_snippet(
+           snippet, coordinates, Words(coordinates.size(), exec::handle_of_object(upload(texture))), {}, memory)) {
     values.push_back(as_float(word));
   }
   return values;
