@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "sim/config/embedded.h"
+#include "sim/config/gpgpusim_options.h"
 #include "sim/config/layer.h"
 #include "sim/config/sealed.h"
 #include "sim/config/values.h"
@@ -34,7 +35,13 @@ TomlNode parse_preset(const EmbeddedFile& preset) {
 // `place` starts a message.
 TomlNode open_gpu(std::string_view gpu, const fs::path& path, std::string_view place) {
   if (const EmbeddedFile* preset = find_preset(gpu)) return parse_preset(*preset);
-  if (std::error_code ignored; exists(path, ignored)) return read_toml(path);
+  if (std::error_code ignored; exists(path, ignored)) {
+    const std::string text = read_text(path, kLargestTomlFile);
+    if (!is_gpgpusim_config(text)) return parse_toml(text, path.string());
+    throw InputError(
+        fmt::format("{0}{1} is a config of GPGPU-Sim; convert it with `warpsim config import {1} > gpu.toml`", place,
+                    path.string()));
+  }
   throw InputError(fmt::format("{}'{}' is neither a file nor a preset; the presets are: {}", place, gpu,
                                fmt::join(preset_names(), ", ")));
 }

@@ -97,7 +97,9 @@ bool changes_some_timing(const ParamInfo& info) {
 TEST(TimingKeys, EachChangesSomeResult) {
   // These describe the card, say what it runs, refuses or hangs on, or must change nothing.
   const std::vector<std::string_view> untimed{"engine.window_cycles",
+                                              "exec.capture_tolerance",
                                               "exec.code",
+                                              "host.stall_seconds",
                                               "exec.stray_reads",
                                               "memory.observer",
                                               "gpu.name",
@@ -113,7 +115,10 @@ TEST(TimingKeys, EachChangesSomeResult) {
                                               "shared.max_per_block",
                                               "sm.max_threads_per_block",
                                               "sm.reconvergence"};
+  // Only CUDA programs reach these, and tests/tools/cudart/host_test.cpp varies them.
+  const std::vector<std::string_view> of_programs{"host.noticed_work_ns", "stream.child_launch_ns"};
   for (const auto& [key, info] : declared_params()) {
+    if (std::ranges::count(of_programs, key) != 0) continue;
     if (key.starts_with("energy.") || std::ranges::count(untimed, key) != 0) continue;
     EXPECT_TRUE(changes_some_timing(info))
         << key << " changes nothing; give a workload in " << kFolder << " what it acts on";

@@ -3,17 +3,20 @@
 #include <span>
 
 #include "models/core/policy.h"
+#include "sim/config/gpgpusim_import.h"
 #include "sim/config/print.h"
 #include "sim/config/sealed.h"
 #include "sim/config/values.h"
 #include "sim/results/print_table.h"
 #include "tools/cli/options.h"
 #include "traces/base/text_file.h"
+#include "traces/base/toml_document.h"
 
 namespace warpsim::cli {
 namespace {
 
 constexpr Option kWhich{.names = "GPU", .help = "The same as --gpu"};
+constexpr Option kImported{.names = "FILE", .help = "A gpgpusim.config", .required = true};
 constexpr Option kFilter{.names = "TEXT", .help = "Only keys that contain this"};
 
 void print(const Arguments& arguments, const Table& table) {
@@ -45,6 +48,15 @@ int show(const Arguments& arguments) {
 int print_sealed(const Arguments& arguments) {
   const std::string gpu = chosen_gpu(arguments);
   fmt::print("{}", seal(load_config(gpu, arguments.list(kSet)), load_config(base_preset(gpu))));
+  return kSuccess;
+}
+
+int print_imported(const Arguments& arguments) {
+  const std::string file = arguments.text(kImported);
+  fmt::print("{}", import_gpgpusim_config(read_text(file, kLargestTomlFile), file));
+  fmt::print(
+      stderr,
+      "warpsim: the end of the config lists what was not carried over, which includes the latencies of memory\n");
   return kSuccess;
 }
 
@@ -94,6 +106,12 @@ const RegisterCommand kSealCommand{
      .example = "warpsim config seal v100 --set l2.latency=250 --set l2.size=2MiB > mystery.toml",
      .options = {kWhich, kGpu, kSet, kPlugin},
      .run = print_sealed}};
+
+const RegisterCommand kImportCommand{{.name = "config import",
+                                      .summary = "Print the config that is nearest to one of GPGPU-Sim or Accel-Sim",
+                                      .example = "warpsim config import gpgpusim.config > mine.toml",
+                                      .options = {kImported},
+                                      .run = print_imported}};
 
 const RegisterCommand kKeysCommand{{.name = "config keys",
                                     .summary = "Describe each key: its value, unit, range and meaning",

@@ -69,6 +69,8 @@ TEST(Pipes, PresetsReachTheirDataSheets) {
   EXPECT_NEAR(tflops(Rig("a100"), kIndependentFma, 32), 19.5, 0.5);
   EXPECT_NEAR(tflops(Rig("rtx3090"), kIndependentFma, 32), 35.6, 1);
   EXPECT_NEAR(tflops(Rig("rtx3090"), kDoubleFma, 32), 35.6 / 64, 0.02);
+  EXPECT_NEAR(tflops(Rig("t4"), kIndependentFma, 32), 8.1, 0.25);
+  EXPECT_NEAR(tflops(Rig("rtx4090"), kIndependentFma, 32), 82.6, 2.5);
   const LaunchResult result = Rig("a100").run("", kFma);
   EXPECT_NEAR(result.time_ns / static_cast<double>(result.cycles), 0.71, 0.005);
 }
@@ -103,6 +105,11 @@ TEST(TensorCores, TheV100Reaches125TflopsOrTwelveTimesAP100) {
   const double v100 = tflops(Rig(), kHalfMma, 16 * 8 * 16);
   EXPECT_NEAR(v100, 125, 3);
   EXPECT_NEAR(v100 / tflops(Rig("p100"), kIndependentFma, 32), 12, 0.6);
+}
+
+TEST(TensorCores, TheT4AndTheRtx4090ReachTheirDataSheets) {
+  EXPECT_NEAR(tflops(Rig("t4"), kHalfMma, 16 * 8 * 16), 65, 2);
+  EXPECT_NEAR(tflops(Rig("rtx4090"), kHalfMma, 16 * 8 * 16), 165, 5);
 }
 
 TEST(TensorCores, TheA100Reaches156TflopsOfTf32AndHasItsOtherTypes) {

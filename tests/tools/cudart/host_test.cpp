@@ -50,6 +50,22 @@ TEST_F(Scenarios, ClocksShowTheProgramsOwnTimeAndSimulatedWaits) {
                   "events_see_host_work", "timed_waits_last_as_long_as_asked"});
 }
 
+TEST_F(Scenarios, EventsDoNotSeeWorkThatIsShorterThanTheKeySays) {
+  const Outcome outcome = play("beside_the_host", "events_see_host_work", {"--set", "host.noticed_work_ns=1000000000"});
+  EXPECT_THAT(outcome.out, testing::HasSubstr(">= 19.9f"));
+}
+
+TEST_F(Scenarios, AChildStartsTheConfiguredTimeAfterItsParent) {
+  for (const std::string delay : {"3000", "90000"}) {
+    ASSERT_EQ(play("child_launches", "recursion", {"--nvcc-flag=-rdc=true", "--set", "stream.child_launch_ns=" + delay})
+                  .status,
+              0);
+    const std::string gap =
+        rows("SELECT min(start_ns) FILTER (WHERE launch > 0) - min(end_ns) FROM kernel_results WHERE run_id = :run");
+    EXPECT_NEAR(std::stod(gap), std::stod(delay), 100);
+  }
+}
+
 TEST_F(Scenarios, TheGpuWorksWhileTheHostMakesNoCall) {
   for (const Strings& mode : {Strings{}, Strings{"--functional"}}) {
     expect_to_pass("beside_the_host",
