@@ -1,9 +1,11 @@
 #include "sim/sweep/sweep_file.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "sim/config/load.h"
 #include "sim/config/values.h"
@@ -43,6 +45,33 @@ SweepWorkload parse_workload(const TomlNode& node) {
   }
   if (const TomlNode* name = node.find("name")) workload.name = name->text();
   return workload;
+}
+
+// The list, with each pattern replaced by the files that it matches, in the order of their names.
+TomlNode with_patterns_expanded(const TomlNode& list) {
+  TomlNode expanded = list;
+  expanded.kind = TomlNode::Kind::array;
+  expanded.children.clear();
+  for (const TomlNode& node : list.list()) {
+    std::error_code ignored;
+    if (!node.is<std::string>() || node.text().find_first_of("*?[") == std::string::npos ||
+        exists(node.path(), ignored)) {
+      expanded.children.push_back(node);
+      continue;
+    }
+    const std::filesystem::path pattern = node.path();
+    const std::string folder = node.text().substr(0, node.text().size() - pattern.filename().string().size());
+    std::set<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(absolute(pattern).parent_path(), ignored)) {
+      const std::string name = entry.path().filename();
+      if (fnmatch(pattern.filename().c_str(), name.c_str(), FNM_PERIOD) == 0 && !equivalent(entry, *node.file, ignored))
+        names.insert(name);
+    }
+    if (names.empty())
+      node.refuse(fmt::format("no file matches {}; only a path's last part may be a pattern", pattern.string()));
+    for (const std::string& name : names) expanded.children.emplace_back(node).scalar = folder + name;
+  }
+  return expanded;
 }
 
 SweepGpu parse_gpu(const TomlNode& node) {
@@ -204,7 +233,7 @@ Sweep read_sweep(const std::filesystem::path& path) {
                    "by_unit", "kernels", "max_cycles", "max_seconds", "slurm"});
   if (const TomlNode* name = root.find("name")) sweep.name = name->text();
   if (sweep.name.empty() || sweep.name.find('\0') != std::string::npos) root.refuse("the sweep needs a name");
-  sweep.workloads = parse_distinct(root.at("workloads"), parse_workload);
+  sweep.workloads = parse_distinct(with_patterns_expanded(root.at("workloads")), parse_workload);
   const TomlNode* gpus = root.find("gpus");
   sweep.gpus =
       gpus != nullptr ? parse_distinct(*gpus, parse_gpu) : std::vector<SweepGpu>{{"v100", load_config("v100")}};

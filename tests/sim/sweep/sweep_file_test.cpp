@@ -45,6 +45,20 @@ TEST_F(SweepFile, AxesMultiplyInTheOrderOfTheFile) {
                           "sm.count=4, l2.ideal=false"));
 }
 
+TEST_F(SweepFile, APatternStandsForItsFilesButNotForTheSweepItself) {
+  for (const char* name : {"b.toml", "a.toml", ".hidden.toml", "more/c.toml"})
+    scratch_.write(name, test::small_saxpy());
+  const auto names = [&](const std::string& workloads) {
+    std::vector<std::string> found;
+    for (const SweepWorkload& workload : read_sweep(scratch_.write("s.toml", "workloads = " + workloads)).workloads)
+      found.push_back(workload.name);
+    return found;
+  };
+  EXPECT_THAT(names("['more/?.toml', '*.toml']"), ElementsAre("more/c.toml", "a.toml", "b.toml"));
+  EXPECT_THAT(test::refusal_of([&] { return names("['*.cu']"); }), HasSubstr("s.toml:1: no file matches"));
+  EXPECT_THAT(test::refusal_of([&] { return names("['a.toml', '*.toml']"); }), HasSubstr("twice"));
+}
+
 TEST_F(SweepFile, RangesIncludeTheirEndOnlyIfTheyLandOnIt) {
   EXPECT_THAT(points("axes.'sm.count' = {from = 10, to = 29, step = 10}"), ElementsAre("sm.count=10", "sm.count=20"));
   EXPECT_THAT(points("axes.l2.size = {from = '512 KiB', to = '2 MiB', factor = 2}"),
