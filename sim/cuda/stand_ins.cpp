@@ -1,6 +1,5 @@
 #include "sim/cuda/stand_ins.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 
 #include "models/device/limits.h"
 #include "sim/cuda/protocol/meeting.h"
+#include "sim/cuda/toolkit.h"
 #include "traces/base/error.h"
 
 namespace warpsim::cudart {
@@ -41,9 +41,7 @@ std::string gpus_text(const Config& config) {
 }  // namespace
 
 std::filesystem::path stand_in_folder(const std::string& name) {
-  Dl_info self{};
-  dladdr(kTunables, &self);
-  std::filesystem::path folder = std::filesystem::absolute(self.dli_fname).parent_path() / "warpsim-cudart";
+  std::filesystem::path folder = library_folder() / "warpsim-cudart";
   if (!exists(folder / "libwarpsim-cuda.so")) {
     throw InputError(fmt::format(
         "{} is a program, and this warpsim has no stand-in runtime ({} is missing), because CUDA's headers were "

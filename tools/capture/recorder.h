@@ -17,7 +17,7 @@ class Recorder {
   bool watches(CUstream stream);
   // These come before the program's call, and `finish` after it.
   void begin_launch(CUstream stream, const Work& work);
-  void begin_graph(CUstream stream, CUgraphExec graph);
+  void begin_graph(CUstream stream, CUgraphExec executable);
   void begin_copy(CUstream stream, const wcap::Transfer& transfer, bool host_waits);
   void finish(bool succeeded);
 

@@ -49,7 +49,7 @@ class Cubin {
   // Global variables, and the user's constants with the gaps between them.
   [[nodiscard]] std::vector<ptx::Variable> variables() const;
   // Adds that part of a section to the end of the variable, with its relocations.
-  void append(ptx::Variable& variable, std::uint32_t section, std::uint64_t first, std::uint64_t bytes) const;
+  void append(ptx::Variable& variable, std::uint32_t index, std::uint64_t first, std::uint64_t bytes) const;
   // Makes the 8 bytes at `offset` of the variable point to the symbol.
   void point_to(ptx::Variable& variable, std::uint64_t offset, std::uint32_t symbol, std::int64_t addend,
                 bool generic) const;

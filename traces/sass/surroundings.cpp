@@ -79,7 +79,8 @@ bool Surroundings::is_counted(const Instruction& instruction) const { return cou
 std::optional<std::uint32_t> Surroundings::uniform_value(unsigned reg, const Instruction& user) const {
   const std::string written = fmt::format(" UR{}, ", reg), as_upper_half = fmt::format(" UR{}, ", reg - 1);
   const std::span earlier = before(user, kValueReach);
-  for (auto writer = earlier.rbegin(); writer != earlier.rend(); ++writer) {
+  for (std::size_t index = earlier.size(); index-- > 0;) {
+    const Instruction* const writer = &earlier[index];
     const std::string_view operands = writer->operands();
     if (operands.starts_with(as_upper_half) && writer->opcode().ends_with(".64")) break;
     if (!operands.starts_with(written)) continue;

@@ -27,8 +27,8 @@ Text wide_base(Translator& t, const Operand& address) {
 Text narrow_base(Translator& t, const Operand& address) {
   Text sum;
   // Only the first term can be scaled, and taking it last lets one instruction scale and add.
-  for (auto term = address.terms.rbegin(); term != address.terms.rend(); ++term) {
-    Operand reg = *term;
+  for (std::size_t term = address.terms.size(); term-- > 0;) {
+    Operand reg = address.terms[term];
     const std::string_view scale = reg.take("X4") ? "4" : reg.take("X8") ? "8" : reg.take("X16") ? "16" : "1";
     const Text value = t.word(reg);
     sum = scale == "1" && sum.empty() ? value : t.compute("mad.lo.s32", {value, scale, sum.empty() ? "0" : sum});
